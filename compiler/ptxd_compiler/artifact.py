@@ -150,6 +150,8 @@ class Artifact:
     outputs: dict[str, str]
     diagnostics: tuple[Diagnostic, ...]
     timings_ms: dict[str, float]
+    # Whether code that is made for one kind of launch may stand in for this.
+    takes_variants: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

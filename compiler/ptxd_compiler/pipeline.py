@@ -19,7 +19,7 @@ from ptxd_compiler.inference.specialize import specialize
 from ptxd_compiler.lowering.entry import Lowered, lower
 from ptxd_compiler.options import DebugInfo
 from ptxd_compiler.reports import make_report
-from ptxd_compiler.request import CPU, CompileRequest
+from ptxd_compiler.request import CPU, CompileRequest, LaunchFacts
 from ptxd_compiler.stages import Stages
 from ptxd_compiler.targets.cpu import assemble as cpu
 from ptxd_compiler.targets.cpu.target import CpuTarget
@@ -49,7 +49,9 @@ def _without_collection() -> Iterator[None]:
 
 
 @_without_collection()
-def compile_kernel(request: CompileRequest, assemble: Assemble = assemble) -> Artifact:
+def compile_kernel(
+    request: CompileRequest, assemble: Assemble = assemble, facts: LaunchFacts | None = None
+) -> Artifact:
     """Compile a kernel or device function and all that it reaches, or raise `CompileError`."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     timed = Stages()
@@ -65,7 +67,7 @@ def compile_kernel(request: CompileRequest, assemble: Assemble = assemble) -> Ar
         check_iterators(program)
         warnings = find_warnings(program)
     target = CpuTarget if request.arch == CPU else GpuTarget
-    lower_with = partial(lower, program, len(entry.signature.args), effects, target)
+    lower_with = partial(lower, program, len(entry.signature.args), effects, target, facts)
     debug_info = entry.options.debug_info
     with timed("lower"):
         lowered = lower_with(debug_info)
@@ -94,6 +96,7 @@ def compile_kernel(request: CompileRequest, assemble: Assemble = assemble) -> Ar
         outputs=outputs,
         diagnostics=warnings,
         timings_ms=timed.milliseconds,
+        takes_variants=lowered.takes_variants,
     )
 
 

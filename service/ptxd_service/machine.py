@@ -39,7 +39,7 @@ class Machine:
     ) -> None:
         self.name = peers.name
         self.hardware = Hardware(settings)
-        self.contexts = ContextService(settings, self.hardware, peers)
+        self.contexts = ContextService(settings, self.hardware, peers, compiler)
         self._settings = settings
         self._local = local
         self._compiler = compiler

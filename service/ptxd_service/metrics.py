@@ -9,10 +9,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from ptxd_service.fleet import WorkerState
 
 MEDIA_TYPE = prometheus.CONTENT_TYPE_PLAIN_0_0_4
-COUNTERS = ("compilations", "assemblies", "cache_hits", "cache_misses", "runs")
+COUNTERS = ("compilations", "variants", "assemblies", "cache_hits", "cache_misses", "runs")
 _SECONDS = (0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 _OF_WORKERS = {
     "compilations": "Compilations begun.",
+    "variants": "Compilations of variants begun.",
     "assemblies": "Trips through NVIDIA's tools.",
     "runs": "Launches of /v1/run.",
 }

@@ -119,6 +119,9 @@ class Settings(Limits):
     # At least two, so that one endless kernel does not hold up every other run.
     executor_processes: PositiveInt = Field(default_factory=lambda: max(2, _cores(4)))
     spare_processes: bool = True
+    variants: bool = True
+    # A kernel's time on the device before it gets a variant, as a multiple of its compile time.
+    variant_patience: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.25
     drain_s: Seconds = 30
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _LOWER] = "info"
     # The tenant of each key.

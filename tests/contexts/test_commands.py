@@ -43,7 +43,7 @@ def run():
     device = open_device("cpu")
 
     def run_batch(*commands):
-        executor = Executor(device, CpuStream(), quota, 100)
+        executor = Executor(device, CpuStream(), quota, None, 100)
         for batch in ([["allocate", 1, 64]], [["allocate", 2, 64]], commands):
             reply = executor.run_batch(memoryview(b"".join(map(msgpack.packb, batch))))
         return reply

@@ -6,6 +6,7 @@ from ptxd import types
 from ptxd_compiler.intrinsics.checks import expect_case
 from ptxd_compiler.intrinsics.table import Outcome, Overload, Table
 from ptxd_compiler.lowering.emitter import Emitter
+from ptxd_compiler.lowering.folding import is_approximate
 from ptxd_compiler.lowering.layout import Data, register_type
 from ptxd_compiler.lowering.values import BITS, VOID, Value
 from ptxd_compiler.targets.libdevice import libdevice_functions
@@ -32,7 +33,8 @@ def call_libdevice(name: str, *arguments: Fact) -> Outcome:
             (b.alloca(each, 1, BITS[each] // 8), BITS[each] // 8)
             for each in map(register_type, function.outputs)
         ]
-        first = b.call(result, function.symbol, *values, *(pointer for pointer, _ in slots))
+        operands = map(b.unfolded, values) if is_approximate(name) else values
+        first = b.call(result, function.symbol, *operands, *(pointer for pointer, _ in slots))
         return (*[first] * len(returned), *(b.load(*each) for each in slots))
 
     return Overload(types.Tuple((*returned, *function.outputs)), emit, function.parameters)

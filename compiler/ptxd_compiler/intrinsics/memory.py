@@ -21,11 +21,10 @@ from ptxd_compiler.intrinsics.table import ArgumentProblem, Effect, Outcome, Ove
 from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.layout import ArrayValue, Data, alignment_of, memory_type, size_of
 from ptxd_compiler.lowering.values import I64, Value, integer
+from ptxd_compiler.request import VECTOR_BYTES
 from ptxd_compiler.typesystem.facts import NONE, Fact
 
 TABLE = Table()
-# The widest load or store of a GPU.
-_VECTOR_BYTES = 16
 _WORD_BYTES = 8
 
 
@@ -64,13 +63,15 @@ def shared_array(shape: Fact, dtype: Fact, alignment: Fact = NONE) -> Outcome:
 
     def static(b: Emitter, *_: Data) -> Data:
         # Aligning further lets neighbouring accesses merge, and at this size wastes nothing.
-        placed = b.module.shared_array(b.frame.place, size, max(aligned_to, math.gcd(size, _VECTOR_BYTES)))
+        placed = b.module.shared_array(b.frame.place, size, max(aligned_to, math.gcd(size, VECTOR_BYTES)))
         return ArrayValue(
             b.bitcast(b.target.static_shared(b, placed), pointer), tuple(map(integer, extents)), (), placed
         )
 
     def dynamic(b: Emitter, *_: Data) -> Data:
         data, size = b.target.dynamic_shared(b, aligned_to)
+        if (known := b.module.facts.geometry[6]) is not None:
+            size = integer(known, size.type)
         length = b.divide(size.within(0, 1 << 30), integer(max(item_size, 1), size.type))[0]
         return ArrayValue(b.bitcast(data, pointer), (b.resize(length, I64),), (), "dynamic")
 

@@ -1,6 +1,7 @@
 """The length of a range, and the leanest loop that walks it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ptxd_compiler.lowering.emitter import Emitter
@@ -62,6 +63,14 @@ def range_item(b: Emitter, type: Range, range: Data, position: Value) -> Value:
     return b.resize(value, register_type(type.item))
 
 
+def _fixed_passes(b: Emitter, start: Value, stop: Value, step: Value) -> int | None:
+    """LLVM would not see that every thread makes 16 passes of `range(threadIdx.x, 4096, 256)`."""
+    if not (stride := b.constant(step)):
+        return None
+    counts = {-((begin - end) // stride) for begin in b.bounds(start) for end in b.bounds(stop)}
+    return counts.pop() if len(counts) == 1 and 0 < max(counts) <= LIMITS[I32][1] else None
+
+
 def walk_range(b: Emitter, type: Range, range: Data) -> Walk:
     """The cursor is the value itself, where the direction is known and the last step cannot overflow."""
     start, stop, step = _widened(b, range)
@@ -75,6 +84,8 @@ def walk_range(b: Emitter, type: Range, range: Data) -> Walk:
             )
         else:
             values, reach = (stop_low + 1, start_high), (min(start_low, stop_low + 1 + step_low), start_high)
+        if start_low != start_high and (passes := _fixed_passes(b, start, stop, step)):
+            return counted_walk(b, integer(passes), partial(range_item, b, type, range))
         if fits(reach, I64):
             width = I32 if all(fits(each, I32) for each in (reach, b.bounds(stop), b.bounds(step))) else I64
             start, stop, step = (b.resize(each, width) for each in (start, stop, step))

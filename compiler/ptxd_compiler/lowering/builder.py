@@ -10,6 +10,7 @@ from ptxd_compiler.lowering.values import (
     FALSE,
     I1,
     I32,
+    I64,
     LIMITS,
     ONE,
     TRUE,
@@ -59,6 +60,10 @@ class Builder(Flow):
         if exact or fits(bounds, x.type):
             return self.pure(x.type, f"{opcode} nsw {x}, {y.text}", None, opcode, x, y).within(*bounds)
         return self.pure(x.type, f"{opcode} {x}, {y.text}", None, opcode, x, y)
+
+    def _are_small(self, x: Value, y: Value) -> bool:
+        """Whether 32 bits can compare or choose. Sums stay wide: narrow ones hide strides from LLVM."""
+        return x.type == I64 and fits(self.bounds(x), I32) and fits(self.bounds(y), I32)
 
     def divide(self, x: Value, y: Value, signed: bool = False) -> tuple[Value, Value]:
         """The quotient towards zero, and the remainder. The divisor is not 0, and nothing overflows."""
@@ -152,6 +157,9 @@ class Builder(Flow):
             if signed and (b + gap <= c or a + gap > d):
                 return TRUE if b + gap <= c else FALSE
             predicate = ("s" if signed else "u") + relation
+        if self._are_small(x, y):
+            narrow = self.compare(relation, self.resize(x, I32), self.resize(y, I32), signed)
+            return Value(I1, narrow.text, None, ("icmp", predicate, x, y))
         # LLVM reads a true `i1` as -1, and the bounds here read it as 1.
         spelt = predicate.replace("s", "u") if x.type == I1 else predicate
         return self.pure(I1, f"icmp {spelt} {x}, {y.text}", None, "icmp", predicate, x, y)
@@ -170,6 +178,10 @@ class Builder(Flow):
         (a, b), (c, d) = self.bounds(if_true), self.bounds(if_false)
         if if_true.text == if_false.text:
             return Value(if_true.type, if_true.text, (min(a, c), max(b, d)))
+        if self._are_small(if_true, if_false):
+            return self.resize(
+                self.select(condition, self.resize(if_true, I32), self.resize(if_false, I32)), I64
+            )
         return self.pure(if_true.type, f"select {condition}, {if_true}, {if_false}", (min(a, c), max(b, d)))
 
     def extreme(self, which: str, x: Value, y: Value, signed: bool = True) -> Value:

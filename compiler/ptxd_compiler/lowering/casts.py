@@ -110,7 +110,8 @@ def _resize(b: Emitter, value: Value, target: types.Scalar) -> Value:
 def _from_integer(b: Emitter, value: Value, source: types.Scalar, target: types.Scalar) -> Data:
     low, high = b.bounds(value)
     signed = is_signed(source)
-    if low == high and (signed or low >= 0):
+    # Python would round a larger one to float64 first.
+    if low == high and (signed or low >= 0) and abs(low) <= 1 << 53:
         return constant(b, target, low)
     if target == types.float16:
         # Every integer that float32 rounds is beyond float16's range, so this rounds only once.

@@ -9,14 +9,18 @@ from ptxd.diagnostics import Note
 from ptxd_compiler.artifact import ERROR_RECORD_WORDS, ErrorSite
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.lowering.builder import Builder
+from ptxd_compiler.lowering.folding import Foldable, is_approximate
 from ptxd_compiler.lowering.module import Module
 from ptxd_compiler.lowering.target import Position, Target
-from ptxd_compiler.lowering.values import BITS, F32, I1, I64, VOID, ZERO, Value, integer, real
+from ptxd_compiler.lowering.values import BITS, F32, I1, I32, I64, VOID, ZERO, Value, integer, real
 from ptxd_compiler.options import Options
 from ptxd_compiler.source import Span
 
 _RECORD_HEAD_WORDS = 7
 MAX_REPORTED_VALUES = ERROR_RECORD_WORDS - _RECORD_HEAD_WORDS
+# f(-x) is -f(x) or f(x) to the last bit, so one call serves both.
+ODD_FUNCTIONS = frozenset({"sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf", "cbrt"})
+EVEN_FUNCTIONS = frozenset({"cos", "cosh"})
 
 
 @dataclass
@@ -45,6 +49,11 @@ class Emitter(Builder):
         self.frame = Frame(options)
         self.context = [Value(type, f"%context{index}") for index, type in enumerate(target.context)]
         self.exit = self.new_block()
+        self.foldable = Foldable(self.instructions)
+
+    def store(self, pointer: Value, value: Value, alignment: int) -> None:
+        self.foldable.note_store(self.count)
+        super().store(pointer, value, alignment)
 
     def call(self, result: str, name: str, *arguments: Value, attributes: str = "") -> Value:
         """Call a function, and declare it if the module does not define it."""
@@ -59,14 +68,27 @@ class Emitter(Builder):
 
     def libdevice(self, name: str, *arguments: Value, result: str | None = None) -> Value:
         """Call `__nv_<name>`, which writes to no memory."""
-        return self.call(result or arguments[0].type, f"__nv_{name}", *arguments, attributes="readnone")
+        operands = map(self.unfolded, arguments) if is_approximate(name) else arguments
+        return self.call(result or arguments[0].type, f"__nv_{name}", *operands, attributes="readnone")
 
     def math(self, name: str, *arguments: Value, result: str | None = None) -> Value:
         """Call the libdevice function for the precision of the first argument."""
+        if arguments[0].made_by("negated") and name in ODD_FUNCTIONS | EVEN_FUNCTIONS:
+            value = self.math(name, arguments[0].origin[1])
+            return self.fneg(value) if name in ODD_FUNCTIONS else value
         return self.libdevice(name + "f" * (arguments[0].type == F32), *arguments, result=result)
 
     def position(self, which: Position, axis: int) -> Value:
-        return self.target.position(self, which, axis).within(which.smallest, which.largest[axis])
+        low, high = which.bounds(axis, self.module.facts)
+        return integer(low, I32) if low == high else self.target.position(self, which, axis).within(low, high)
+
+    def unfolded(self, value: Value) -> Value:
+        """The operand for an approximate instruction. `folding.py` says why."""
+        return (
+            self.target.hidden(self, value)
+            if self.options.opt and self.foldable.needs_hiding(value)
+            else value
+        )
 
     def flushed(self, value: Value) -> Value:
         return self.target.flushed(self, value) if self.options.fastmath and value.type == F32 else value
@@ -91,7 +113,9 @@ class Emitter(Builder):
         return self.float_operation("fsub", x, y)
 
     def fneg(self, x: Value) -> Value:
-        origin = ("product", self.fneg(x.origin[1].unfused()), x.origin[2]) if x.made_by("product") else ()
+        origin: tuple[object, ...] = "negated", x
+        if x.made_by("product"):
+            origin = "product", self.fneg(x.origin[1].unfused()), x.origin[2]
         return self.pure(x.type, f"fsub {real(-0.0, x.type)}, {x.text}", None, *origin)
 
     def fma(self, *operands: Value) -> Value:
@@ -102,6 +126,8 @@ class Emitter(Builder):
     def fdiv(self, x: Value, y: Value) -> Value:
         if self.frame.options.fastmath and x.type == F32:
             return self.libdevice("fast_fdividef", x, y)
+        if x.made_by("negated"):
+            return self.fneg(self.fdiv(x.origin[1], y))
         return self.float_operation("fdiv", x, y)
 
     def fcompare(self, predicate: str, x: Value, y: Value) -> Value:

@@ -14,11 +14,12 @@ from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.functions import Functions, debug_attribute, parameters_of, result_type, return_
 from ptxd_compiler.lowering.layout import ArrayValue, Data, flatten, leaf_types, unflatten
 from ptxd_compiler.lowering.loop_bounds import LoopBounds
-from ptxd_compiler.lowering.module import symbol
+from ptxd_compiler.lowering.module import Module, symbol
 from ptxd_compiler.lowering.parameters import ParameterBlock
 from ptxd_compiler.lowering.target import Target, Traits
 from ptxd_compiler.lowering.values import BYTES, I1, I8, I32, VOID, Value
 from ptxd_compiler.options import DebugInfo
+from ptxd_compiler.request import LaunchFacts
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Lowered:
     # None for a device function.
     launch: Launch | None
     shared_bytes: int
+    takes_variants: bool
 
 
 def lower(
@@ -35,21 +37,28 @@ def lower(
     arity: int,
     effects: dict[TypedFunction, Effects],
     new_target: Callable[[], Target],
+    facts: LaunchFacts | None,
     debug_info: DebugInfo,
 ) -> Lowered:
     """The signature gives the first `arity` arguments, and the rest take their defaults. Raises `Problem`."""
     name, loops = symbol(entry.function.name), LoopBounds()
     while True:
-        functions = Functions(entry, effects, new_target(), loops, debug_info)
+        functions = Functions(Module(facts), entry, effects, new_target(), loops, debug_info)
         launch = None
         if entry.options.device:
             _device_function(functions, entry, name)
         else:
             launch = _kernel(functions, entry, name, arity)
         if not loops.must_retry():
-            return Lowered(
-                functions.target.render(functions.module), name, launch, functions.module.shared_bytes
-            )
+            break
+    llvm, module = functions.target.render(functions.module), functions.module
+    return Lowered(llvm, name, launch, module.shared_bytes, _takes_variants(entry, effects))
+
+
+def _takes_variants(entry: TypedFunction, effects: dict[TypedFunction, Effects]) -> bool:
+    """Blocks that wait for each other must all fit on the device, and a variant may need more registers."""
+    waits = Effect.COOPERATIVE in effects[entry].flags or any(each.spinning for each in effects.values())
+    return entry.options.opt and not (entry.options.debug or entry.options.device or waits)
 
 
 def _kernel(functions: Functions, entry: TypedFunction, name: str, arity: int) -> Launch:
@@ -58,7 +67,7 @@ def _kernel(functions: Functions, entry: TypedFunction, name: str, arity: int) -
     rest = len(entry.params) - 1 if entry.function.node.args.vararg else None
     named = len(entry.function.node.args.posonlyargs + entry.function.node.args.args)
     passed = [each for each in entry.function.params if each.index < min(arity, named) or each.index == rest]
-    block = ParameterBlock()
+    block = ParameterBlock(module.facts)
     for param in passed:
         block.add(param.name, entry.params[param.index].type)
 
@@ -66,7 +75,9 @@ def _kernel(functions: Functions, entry: TypedFunction, name: str, arity: int) -
     b, scope = functions.begin(entry, name, None)
     spins = any(each.spinning for each in functions.effects.values())
     traits = Traits(Effect.WAITS in effects.flags, spins, Effect.COOPERATIVE in effects.flags)
-    registers = block.registers(b, functions.target.begin_kernel(b, block.slots, traits))
+    values = functions.target.begin_kernel(b, block.slots, traits)
+    written = {each.name for each in passed if each.index in effects.writes}
+    registers = block.registers(b, values, written)
     arguments = [
         unflatten(fact.type, registers) if param in passed else constant(b, fact.type, fact.constant)
         for param, fact in zip(entry.function.params, entry.params, strict=True)
@@ -87,7 +98,7 @@ def _kernel(functions: Functions, entry: TypedFunction, name: str, arity: int) -
             KernelArgument(
                 name=each.name,
                 type=type_to_json(entry.params[each.index].type),
-                written=each.index in effects.writes,
+                written=each.name in written,
             )
             for each in passed
         ),

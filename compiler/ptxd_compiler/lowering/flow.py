@@ -41,6 +41,8 @@ class Flow:
         self.count = 0
         self.block = Block("entry")
         self.allocas: list[str] = []
+        # What gives each register its value, unless that is a phi.
+        self.instructions: dict[str, str] = {}
         # Follows each instruction, and names its source line.
         self.suffix = ""
         self._blocks = [self.block]
@@ -64,6 +66,7 @@ class Flow:
 
     def emit(self, type: str, instruction: str, bounds: Bounds | None = None) -> Value:
         name = self.fresh()
+        self.instructions[name] = instruction
         self.do(f"{name} = {instruction}")
         return Value(type, name, bounds)
 
@@ -73,6 +76,7 @@ class Flow:
         name = self._known.get(key)
         if name is None:
             name = self.fresh()
+            self.instructions[name] = instruction
             self.do(f"{name} = {instruction}")
             self._learn(key, name)
         return Value(type, name, bounds, origin)

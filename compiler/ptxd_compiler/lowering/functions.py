@@ -20,6 +20,7 @@ from ptxd_compiler.lowering.debugging.lines import LineInfo, Scope
 from ptxd_compiler.lowering.debugging.variables import Variables
 from ptxd_compiler.lowering.emitter import Emitter, Frame
 from ptxd_compiler.lowering.flow import Block
+from ptxd_compiler.lowering.folding import as_literal
 from ptxd_compiler.lowering.layout import Data, flatten, leaf_types, unflatten
 from ptxd_compiler.lowering.loop_bounds import LoopBounds, has_variable_step, steers
 from ptxd_compiler.lowering.module import Module, symbol
@@ -40,13 +41,14 @@ class Functions:
 
     def __init__(
         self,
+        module: Module,
         entry: TypedFunction,
         effects: dict[TypedFunction, Effects],
         target: Target,
         loops: LoopBounds,
         debug_info: DebugInfo,
     ) -> None:
-        self.module = Module()
+        self.module = module
         self.effects = effects
         self.loops = loops
         self.target = target
@@ -325,6 +327,10 @@ class _Walk:
         return convert(self._b, self._constant(latest, fact.type), fact.type, wanted)
 
     def _constant(self, fact: Fact, wanted: Type) -> Data:
+        value = self._converted_constant(fact, wanted)
+        return as_literal(value) if isinstance(wanted, types.Float) else value
+
+    def _converted_constant(self, fact: Fact, wanted: Type) -> Data:
         # Under `literals="float32"`, a literal keeps all its digits until it meets its final type.
         inexact = types.Float | types.Complex
         if isinstance(fact.type, inexact) and isinstance(wanted, inexact):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ptxd_compiler.artifact import ErrorSite
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.lowering.values import Value, quoted
+from ptxd_compiler.request import LaunchFacts
 
 MAX_STATIC_SHARED_BYTES = 48 << 10
 MAX_LOCAL_BYTES = 512 << 10
@@ -20,7 +21,8 @@ class SharedArray:
 
 
 class Module:
-    def __init__(self) -> None:
+    def __init__(self, facts: LaunchFacts | None = None) -> None:
+        self.facts = facts or LaunchFacts()
         self.sites: list[ErrorSite] = []
         self.shared_bytes = 0
         self.local_bytes = 0

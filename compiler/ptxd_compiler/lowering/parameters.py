@@ -1,6 +1,6 @@
 """A kernel's arguments as a packed block of scalar parameters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from ptxd import types
@@ -11,13 +11,15 @@ from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.layout import alignment_of, element_alignment, leaf_types, memory_type
 from ptxd_compiler.lowering.target import Slot
 from ptxd_compiler.lowering.values import BYTES, I1, I8, I64, Value, integer
+from ptxd_compiler.request import LaunchFacts
 
 # What every architecture since `sm_70` takes.
 _MAX_BYTES = 32764
 
 
 class ParameterBlock:
-    def __init__(self) -> None:
+    def __init__(self, facts: LaunchFacts) -> None:
+        self._facts = facts
         self.params: list[Param] = []
         self.slots: list[Slot] = []
         self.size = 0
@@ -56,17 +58,21 @@ class ParameterBlock:
     def _place(self, param: Param, type: str, leaves: list[str] | None = None) -> None:
         leaves = leaves or [type]
         offset = self.size + -self.size % (param.size // len(leaves))
+        flags = self._facts.is_aligned, self._facts.is_frozen
+        self.slots.append(Slot(type, offset, *(bool(each and each[len(self.params)]) for each in flags)))
         self.params.append(replace(param, offset=offset))
-        self.slots.append(Slot(type, offset))
         self._leaves.append(leaves)
         self.size = offset + param.size
         if self.size > _MAX_BYTES:
             message = f"the kernel's parameters take more than {_MAX_BYTES} bytes"
             raise Problem(Code.TOO_MUCH_MEMORY, message, "pass long tuples as arrays")
 
-    def registers(self, b: Emitter, values: Sequence[Value]) -> Iterator[Value]:
-        """The leaves of the arguments, from the value of each slot."""
-        for value, leaves in zip(values, self._leaves, strict=True):
+    def registers(self, b: Emitter, values: Sequence[Value], written: Collection[str]) -> Iterator[Value]:
+        """The leaves of the arguments, from the value of each slot. `written` names arguments."""
+        numbers = self._facts.values or [None] * len(values)
+        for param, given, leaves, number in zip(self.params, values, self._leaves, numbers, strict=True):
+            b.foldable.note_parameter(given, param, param.argument in written)
+            value = given if number is None else integer(number, given.type)
             if len(leaves) > 1:
                 yield from b.unpack(value, leaves)
             else:

@@ -7,7 +7,8 @@ from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ptxd_compiler.lowering.module import Module, SharedArray
-from ptxd_compiler.lowering.values import Value
+from ptxd_compiler.lowering.values import Bounds, Value
+from ptxd_compiler.request import LaunchFacts
 
 if TYPE_CHECKING:
     from ptxd_compiler.lowering.emitter import Emitter
@@ -26,6 +27,12 @@ class Position(Enum):
         self.largest = largest
         self.smallest = int(spelling.endswith("Dim"))
 
+    def bounds(self, axis: int, facts: LaunchFacts) -> Bounds:
+        size = facts.geometry[axis + 3 * (self in (Position.THREAD_INDEX, Position.BLOCK_SIZE))]
+        if size is None:
+            return self.smallest, self.largest[axis]
+        return (size, size) if self.smallest else (0, size - 1)
+
 
 class WarpOperation(IntEnum):
     """The shuffles have their numbers in NVVM."""
@@ -41,10 +48,12 @@ class WarpOperation(IntEnum):
 
 
 class Slot(NamedTuple):
-    """A kernel's parameter: its LLVM type, and where it lies in the packed block."""
+    """A kernel's parameter: its LLVM type, where it lies in the packed block, and its `LaunchFacts`."""
 
     type: str
     offset: int
+    is_aligned: bool
+    is_frozen: bool
 
 
 class Traits(NamedTuple):
@@ -124,6 +133,9 @@ class Target(Protocol):
 
     def flushed(self, b: Emitter, value: Value) -> Value:
         """A float32 with a denormal made zero, where the instructions do not do that themselves."""
+
+    def hidden(self, b: Emitter, value: Value) -> Value:
+        """The same float, in a form that no later tool can take for a constant."""
 
     def approximate_sqrt(self, b: Emitter, value: Value) -> Value: ...
 

@@ -71,6 +71,7 @@ class ContextReply(BaseModel):
     held_bytes: int
     accepted: int = Field(description="The number of the last batch taken.")
     answered: int = Field(description="The number of the last batch answered.")
+    variant_launches: int = Field(0, description="How many launches have run a variant of their kernel.")
 
     @classmethod
     def of(cls, context: Context, machine: Machine) -> Self:
@@ -152,7 +153,7 @@ async def add_kernel(
     compiled = await parts.compiler.compile(body.to_request(arch, tuple(body.outputs)), tenant)
     launch_of(compiled.artifact)
     # The context may have ended during the compilation.
-    number = machine.contexts.find(id, tenant).hold(compiled.artifact)
+    number = machine.contexts.find(id, tenant).hold(compiled)
     reply = KernelReply.model_construct(**dict(CompileReply.of(compiled, body.outputs)), number=number)
     return Response(reply.model_dump_json(), media_type="application/json")
 

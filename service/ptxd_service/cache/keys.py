@@ -5,7 +5,7 @@ import json
 from dataclasses import astuple
 
 from ptxd_compiler.artifact import AssemblyJob, Toolchain
-from ptxd_compiler.request import CPU, CompileRequest
+from ptxd_compiler.request import CPU, CompileRequest, LaunchFacts
 from ptxd_service.cache.formats import FORMAT_VERSION
 
 
@@ -34,6 +34,10 @@ def measurement_key(ptx: str, arch: str, filename: str, toolchain: Toolchain, te
 
 def compilation_key(id: str, outputs: tuple[str, ...]) -> str:
     return _digest("compilation", id, outputs)
+
+
+def variant_key(id: str, facts: LaunchFacts) -> str:
+    return _digest("variant", id, facts)
 
 
 def toolchain_digest(toolchain: Toolchain) -> str:

@@ -11,7 +11,7 @@ class Job:
     # Covers all that decides the result, so two jobs with one key are the same.
     key: str
     tenant: str
-    kind: Literal["compile", "survey", "measure"]
+    kind: Literal["compile", "variant", "survey", "measure"]
     # The fields of the message to the process.
     fields: dict[str, str]
 

@@ -17,7 +17,7 @@ from ptxd_service.processes.frames import Message
 from ptxd_service.processes.pool import Pool
 from ptxd_service.settings import Settings, over_limit
 
-_COUNTED_AS = {"compile": "compilations", "survey": "surveys", "measure": "assemblies"}
+_COUNTED_AS = {"compile": "compilations", "variant": "variants", "survey": "surveys", "measure": "assemblies"}
 _SIMPLIFY = "split the kernel, or make its constants and expressions smaller"
 
 

@@ -1,6 +1,7 @@
 """A compile process: `python -m ptxd_service.compiling.process MEMORY_BYTES`."""
 
 import gc
+import json
 import resource
 import sys
 import threading
@@ -11,6 +12,7 @@ from functools import partial
 from ptxd_compiler import measuring, pipeline
 from ptxd_compiler.artifact import Assembly, AssemblyJob
 from ptxd_compiler.errors import CompileError
+from ptxd_compiler.request import LaunchFacts
 from ptxd_compiler.toolchain import toolchain
 from ptxd_service.cache import formats, keys
 from ptxd_service.problems import ProblemCode, ServiceError
@@ -56,6 +58,8 @@ def _work(channel: Channel, message: Message) -> formats.Storable:
     request = formats.decode_request(message["request"])
     if message["kind"] == "survey":
         return measuring.find_kernels(request)
+    if message["kind"] == "variant":
+        return pipeline.compile_kernel(request, facts=LaunchFacts(*json.loads(message["facts"])))
     return pipeline.compile_kernel(request, partial(_assemble, channel))
 
 

@@ -1,6 +1,7 @@
 """The first cache level, and one compilation for identical requests in flight."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from ptxd_compiler.artifact import Artifact, Toolchain
 from ptxd_compiler.findings import Measurement, Survey
-from ptxd_compiler.request import CompileRequest, Output
+from ptxd_compiler.request import CompileRequest, LaunchFacts, Output
 from ptxd_service.cache import formats, keys
 from ptxd_service.cache.formats import Entry
 from ptxd_service.cache.store import Store
@@ -18,7 +19,7 @@ from ptxd_service.metrics import Metrics
 from ptxd_service.problems import ProblemCode, ServiceError
 
 _Value = TypeVar("_Value")
-_Finding = TypeVar("_Finding", bound=Survey | Measurement)
+_Finding = TypeVar("_Finding", bound=Survey | Measurement | Artifact)
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,15 @@ class CompileService:
 
         return await self._with_toolchain(partial(self._cached, Measurement, job))
 
+    async def variant(self, id: str, facts: LaunchFacts, tenant: str) -> Artifact:
+        """An earlier compilation's kernel, for the launches of which these facts hold."""
+        if (entry := await self._entry(id, tenant)) is None:
+            raise _evicted()
+        request = replace(formats.decode_request(entry.request), outputs=())
+        fields = {"request": formats.encode_request(request), "facts": json.dumps(facts)}
+        job = Job(keys.variant_key(id, facts), tenant, "variant", fields)
+        return await self._cached(Artifact, lambda _: job, await self.toolchain())
+
     async def _cached(
         self, cls: type[_Finding], job_for: Callable[[Toolchain], Job], toolchain: Toolchain
     ) -> _Finding:
@@ -111,8 +121,7 @@ class CompileService:
             if keys.artifact_id(request, toolchain := await self.toolchain(), tenant) == id:
                 with suppress(ToolchainGone):
                     return (await self._compile(request, tenant, toolchain)).artifact
-        detail = "this artifact is not in the cache; it may have been evicted"
-        raise ServiceError(ProblemCode.ARTIFACT_NOT_FOUND, detail, "POST the source to /v1/compile again")
+        raise _evicted()
 
     async def _find_or_compile(
         self, id: str, request: CompileRequest, tenant: str, toolchain: Toolchain
@@ -150,6 +159,11 @@ class CompileService:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _evicted() -> ServiceError:
+    detail = "this artifact is not in the cache; it may have been evicted"
+    return ServiceError(ProblemCode.ARTIFACT_NOT_FOUND, detail, "POST the source to /v1/compile again")
 
 
 def _text_outputs(request: CompileRequest) -> frozenset[Output]:

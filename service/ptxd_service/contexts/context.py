@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,12 @@ import anyio
 
 from ptxd._context import protocol
 from ptxd._context.identity import identify
-from ptxd_compiler.artifact import Artifact
+from ptxd_compiler.request import LaunchFacts
 from ptxd_service.cache import formats
+from ptxd_service.compiling.service import Compiled, CompileService
 from ptxd_service.problems import ProblemCode, ServiceError
 from ptxd_service.processes.child import Child, ChildEnded
-from ptxd_service.processes.frames import frame
+from ptxd_service.processes.frames import Message, frame
 from ptxd_service.settings import Limits, over_limit
 
 _WATCH_S = 0.25
@@ -45,11 +47,13 @@ class Context:
         owner: Owner | None,
         limits: Limits,
         tenant_bytes: Callable[[], Awaitable[int]],
+        compiler: CompileService,
+        variant_patience: float | None,
     ) -> None:
         self.id = id_prefix + secrets.token_hex(16)
         self.tenant = tenant
         self.device: dict[str, Any] = child.greeting["device"]
-        self.held_bytes = 0
+        self.held_bytes = self.variant_launches = 0
         self.lease_s = limits.context_lease_s
         # The numbers of the last batch taken, and of the last one answered.
         self.accepted = self.answered = 0
@@ -58,14 +62,16 @@ class Context:
         self._owner = owner if owner and owner.is_running() else None
         self._limits = limits
         self._tenant_bytes = tenant_bytes
+        self._compiler = compiler
         self._kernels = self._unloaded_kernels = self._queued_bytes = 0
         self._renewed_at = self._used_at = time.monotonic()
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
+        self._wanted_variants: asyncio.Queue[Message] = asyncio.Queue()
         # A client that reconnects may have missed any of these, and no older one.
         self._replies: deque[bytes] = deque(maxlen=protocol.WINDOW)
         self._news = asyncio.Event()
         self._ending = asyncio.Event()
-        self._tell("open", limits=limits.as_dict())
+        self._tell("open", limits=limits.as_dict(), variant_patience=variant_patience)
 
     @property
     def idle_s(self) -> float:
@@ -75,7 +81,7 @@ class Context:
         """Returns when the context has ended, and its process with it."""
         try:
             async with anyio.create_task_group() as tasks:
-                for work in (self._feed_executor, self._read_executor, self._watch):
+                for work in (self._feed_executor, self._read_executor, self._compile_variants, self._watch):
                     tasks.start_soon(work)
                 await self._ending.wait()
                 tasks.cancel_scope.cancel()
@@ -94,7 +100,7 @@ class Context:
     def renew(self) -> None:
         self._renewed_at = time.monotonic()
 
-    def hold(self, artifact: Artifact) -> int:
+    def hold(self, compiled: Compiled) -> int:
         """Hand a kernel to the executor, ahead of any batch that comes later. Gives its number."""
         if self._kernels - self._unloaded_kernels >= (most := self._limits.max_context_kernels):
             raise over_limit("the context has too many kernels", "max_context_kernels", most)
@@ -102,7 +108,7 @@ class Context:
             raise ServiceError(ProblemCode.BUSY, "too many kernels wait for the context's running launch")
         self._kernels += 1
         self._renewed_at = self._used_at = time.monotonic()
-        self._tell("kernel", number=self._kernels, artifact=formats.encode(artifact))
+        self._tell("kernel", number=self._kernels, id=compiled.id, artifact=formats.encode(compiled.artifact))
         return self._kernels
 
     def submit(self, message: bytes) -> None:
@@ -162,21 +168,29 @@ class Context:
                     case {"kind": "reply"} as message:
                         self._replies.append(message["reply"])
                         self.answered += 1
-                        self.held_bytes, self._unloaded_kernels = (
-                            message["held_bytes"],
-                            message["unloaded_kernels"],
-                        )
+                        self.held_bytes, self._unloaded_kernels, self.variant_launches = message["counts"]
                         self._renewed_at = self._used_at = time.monotonic()
                         self._announce()
                     case {"kind": "reserve", "total": total}:
                         self._tell("answer", problem=await self._reserve(total))
                     case {"kind": "available"}:
                         self._tell("answer", bytes=await self._available())
+                    case {"kind": "variant"} as message:
+                        self._wanted_variants.put_nowait(message)
                     case failure:
                         self.end(ServiceError.from_json(failure["problem"]))
         except ChildEnded as ending:
             hint = "it may have run out of memory; nothing was run again"
             self.end(ServiceError(ProblemCode.CONTEXT_LOST, f"the context's process {ending}", hint))
+
+    async def _compile_variants(self) -> None:
+        while True:
+            wanted, encoded = await self._wanted_variants.get(), None
+            # Whatever keeps a variant from being made, the general kernel still serves.
+            with suppress(ServiceError):
+                made = await self._compiler.variant(wanted["id"], LaunchFacts(*wanted["facts"]), self.tenant)
+                encoded = formats.encode(made)
+            self._tell("variant", artifact=encoded)
 
     async def _available(self) -> int:
         return self._limits.max_device_bytes - await self._tenant_bytes() + self.held_bytes

@@ -10,7 +10,9 @@ import numpy as np
 from ptxd._context import protocol
 from ptxd_compiler.artifact import Artifact
 from ptxd_service.contexts.kernels import HeldKernel, NamedLaunch
+from ptxd_service.contexts.specialising import Specialiser
 from ptxd_service.contexts.streams import Stream
+from ptxd_service.contexts.variants import Variants
 from ptxd_service.execution.device import ALLOCATION_ALIGNMENT, Allocation, Device
 from ptxd_service.execution.printing import PrintCapture
 from ptxd_service.problems import ProblemCode, ServiceError
@@ -32,15 +34,19 @@ class Quota(Protocol):
 
 
 class Executor:
-    def __init__(self, device: Device, stream: Stream, quota: Quota, print_limit: int) -> None:
-        self.held_bytes = 0
-        self.unloaded_kernels = 0
+    def __init__(
+        self, device: Device, stream: Stream, quota: Quota, specialiser: Specialiser | None, print_limit: int
+    ) -> None:
+        self._held_bytes = 0
+        self._unloaded_kernels = 0
+        self._specialiser = specialiser
         self._device = device
         self._stream = stream
         self._quota = quota
         self._print_limit = print_limit
         self._buffers: dict[int, Allocation] = {}
         self._kernels: dict[int, HeldKernel] = {}
+        self._variants: dict[int, Variants] = {}
         self._events: dict[int, Any] = {}
         self._reply: dict[str, Any] = {}
         self._commands: dict[str, Callable[..., object]] = {
@@ -61,8 +67,20 @@ class Executor:
             protocol.MEMORY: self._memory,
         }
 
-    def hold(self, number: int, artifact: Artifact) -> None:
-        self._kernels[number] = HeldKernel(self._device, artifact, self._buffers)
+    def counts(self) -> tuple[int, int, int]:
+        """Bytes held, kernels unloaded, and launches of variants."""
+        return (
+            self._held_bytes,
+            self._unloaded_kernels,
+            self._specialiser.launches if self._specialiser else 0,
+        )
+
+    def hold(self, number: int, id: str, artifact: Artifact) -> None:
+        kernel = self._kernels[number] = HeldKernel(self._device, artifact, self._buffers)
+        if self._specialiser and artifact.takes_variants:
+            self._variants[number] = Variants(
+                self._device, id, artifact, kernel.general, self._specialiser.patience
+            )
 
     def run_batch(self, commands: memoryview) -> dict[str, Any]:
         """The reply. Raises if the context cannot go on: after a fault, or for a malformed batch."""
@@ -108,16 +126,16 @@ class Executor:
     def _allocate(self, number: int, size: int) -> None:
         if _integer(size) < 0 or _integer(number) in self._buffers:
             raise ValueError("a buffer needs a size, and a number that is not in use")
-        self._quota.reserve(self.held_bytes + _footprint(size))
+        self._quota.reserve(self._held_bytes + _footprint(size))
         self._buffers[number] = self._device.allocate(size)
-        self.held_bytes += _footprint(size)
+        self._held_bytes += _footprint(size)
 
     def _free(self, number: int) -> None:
         # Its allocation may have failed.
         if allocation := self._buffers.pop(number, None):
             self._synchronize()
             self._device.free(allocation)
-            self.held_bytes -= _footprint(allocation.size)
+            self._held_bytes -= _footprint(allocation.size)
 
     def _upload(self, number: int, offset: int, data: bytes) -> None:
         self._device.upload(self._buffers[number], _integer(offset), np.frombuffer(data, np.uint8))
@@ -138,14 +156,16 @@ class Executor:
             buffers[target], _integer(offset), buffers[source], _integer(source_offset), _integer(size)
         )
 
-    def _launch(self, number: int, label: str, sizes: object, values: Any) -> None:
+    def _launch(self, number: int, label: str, sizes: Any, values: Any) -> None:
         if type(label) is not str:
             raise TypeError("a label must be text")
         kernel = self._kernels[number]
-        launch = NamedLaunch(kernel, label[-_LONGEST_LABEL:])
+        launch = NamedLaunch(kernel.general, label[-_LONGEST_LABEL:])
         try:
             geometry, params = kernel.geometry(sizes), kernel.packer.pack(values)
-            if not kernel.launch.prints:
+            if self._specialiser and (variants := self._variants.get(number)):
+                launch = self._specialiser.choose(variants, launch.label, sizes, params)
+            if not launch.kernel.launch.prints:
                 self._stream.start(launch, params, geometry)
                 return
             earlier = self._reply.get("stdout", "")
@@ -170,13 +190,15 @@ class Executor:
 
     def _unload(self, number: int) -> None:
         self._synchronize()
-        self._kernels.pop(number).unload()
-        self.unloaded_kernels += 1
+        self._kernels.pop(number).general.unload()
+        if variants := self._variants.pop(number, None):
+            variants.unload()
+        self._unloaded_kernels += 1
 
     def _active_blocks(self, number: int, threads: int, shared_bytes: int) -> int:
         kernel = self._kernels[number]
         kernel.geometry((1, 1, 1, threads, 1, 1, shared_bytes))
-        return kernel.code().active_blocks(threads, shared_bytes)
+        return kernel.general.loaded().active_blocks(threads, shared_bytes)
 
     def _record(self, number: int) -> None:
         self._forget(number)
@@ -197,7 +219,7 @@ class Executor:
         return passed
 
     def _memory(self) -> tuple[int, int]:
-        allowed = max(self._quota.available() - self.held_bytes, 0)
+        allowed = max(self._quota.available() - self._held_bytes, 0)
         return min(self._device.free_bytes(), allowed), self._device.memory_bytes
 
 

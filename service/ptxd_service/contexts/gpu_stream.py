@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from cuda.bindings import driver as cu
 
-from ptxd_service.contexts.kernels import HeldKernel, NamedLaunch
+from ptxd_service.contexts.kernels import Code, NamedLaunch
 from ptxd_service.execution.device import Device
 from ptxd_service.execution.geometry import Geometry
 from ptxd_service.execution.gpu import STREAM, DriverError, GpuKernel, call
@@ -37,7 +37,7 @@ class GpuStream:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._launches: list[NamedLaunch] = []
-        self._watches: dict[HeldKernel, _Watch] = {}
+        self._watches: dict[Code, _Watch] = {}
         self._failures: list[ServiceError] = []
         self._set_aside = device.allocate(CAPACITY * _WORD)
         host = int(call(cu.cuMemHostAlloc, _WORD, cu.CU_MEMHOSTALLOC_DEVICEMAP))
@@ -48,8 +48,8 @@ class GpuStream:
     def start(self, launch: NamedLaunch, params: bytes, geometry: Geometry) -> None:
         if len(self._launches) >= CAPACITY:
             self._failures = self.finish()
-        kernel, label = launch
-        code, index = cast(GpuKernel, kernel.code()), len(self._launches)
+        kernel, label, _ = launch
+        code, index = cast(GpuKernel, kernel.loaded()), len(self._launches)
         watch = self._watches.get(kernel)
         starts_run = code.record is not None and (watch is None or watch.label != label)
         if watch and code.record and starts_run:
@@ -94,6 +94,10 @@ class GpuStream:
     def running(self) -> NamedLaunch | None:
         ended = self._ended.value
         return next(iter(self._launches[ended : ended + 1]), None)
+
+    def is_far_behind(self) -> bool:
+        # After a fault the count stands still, and the query raises.
+        return len(self._launches) - self._ended.value > 1 and not self.has_passed(None)
 
     def record(self) -> Any:
         event = call(cu.cuEventCreate, 0)

@@ -1,6 +1,6 @@
 """A kernel that a context holds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ptxd_compiler.artifact import Artifact
@@ -13,17 +13,19 @@ from ptxd_service.problems import ProblemCode, ServiceError
 _KNOWN_GEOMETRIES = 256
 
 
-class HeldKernel:
-    def __init__(self, device: Device, artifact: Artifact, buffers: Mapping[int, Allocation]) -> None:
+class Code:
+    """A general kernel's or a variant's."""
+
+    def __init__(self, device: Device, artifact: Artifact) -> None:
+        assert artifact.resources is not None
         self.name = artifact.kernel
         self.launch = launch_of(artifact)
-        self.packer = Packer(self.launch, buffers)
+        self.resources = artifact.resources
         self._device = device
         self._artifact = artifact
-        self._geometries: dict[object, Geometry] = {}
         self._code: Kernel | None = None
 
-    def code(self) -> Kernel:
+    def loaded(self) -> Kernel:
         """Loaded at the first launch. It is this kernel's own, and so is its error record."""
         if self._code is None:
             self._code = self._device.load_unshared(self._artifact)
@@ -34,14 +36,21 @@ class HeldKernel:
             self._code.unload()
             self._code = None
 
+
+class HeldKernel:
+    def __init__(self, device: Device, artifact: Artifact, buffers: Mapping[int, Allocation]) -> None:
+        self.general = Code(device, artifact)
+        self.packer = Packer(self.general.launch, buffers)
+        self._device = device
+        self._geometries: dict[object, Geometry] = {}
+
     def geometry(self, sizes: Any) -> Geometry:
         """From the grid's three sizes, the block's, and the bytes of dynamic shared memory."""
         if (geometry := self._geometries.get(sizes)) is None:
             if len(sizes) != 7 or not all(type(each) is int for each in sizes):
                 raise TypeError("a launch's size must be seven integers")
             geometry = Geometry.of(sizes[:3], sizes[3:6], sizes[6])
-            assert self._artifact.resources is not None
-            geometry.check_fits(self._artifact.resources, self._device.max_shared_bytes)
+            geometry.check_fits(self.general.resources, self._device.max_shared_bytes)
             if len(self._geometries) >= _KNOWN_GEOMETRIES:
                 self._geometries.clear()
             self._geometries[sizes] = geometry
@@ -49,9 +58,11 @@ class HeldKernel:
 
 
 class NamedLaunch(NamedTuple):
-    kernel: HeldKernel
+    kernel: Code
     # The client's name for it: a file and a line.
     label: str
+    # Takes the seconds that the device is seen to spend on it.
+    charge: Callable[[float], None] | None = None
 
     def blamed_for(self, error: ServiceError) -> ServiceError:
         error.extra = {"kernel": self.kernel.name, "label": self.label} | error.extra

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ptxd import types
-from ptxd.types._tagged import type_from_json
 from ptxd_compiler.artifact import Launch, Param
 from ptxd_service.execution.device import Allocation
-from ptxd_service.execution.parameters import check_alignment, check_view
+from ptxd_service.execution.parameters import array_types, check_alignment, check_view
 from ptxd_service.execution.views import View
 from ptxd_service.problems import bad_argument
 
@@ -37,9 +36,9 @@ class Packer:
         self._buffers = buffers
         self._max_extent = launch.max_extent
         self._slots: list[_Slot] = []
-        argument_types = {each.name: type_from_json(each.type) for each in launch.arguments}
+        arrays = array_types(launch)
         layout, end = "<", 0
-        for param in launch.params:
+        for number, param in enumerate(launch.params):
             code = {"value": f"{param.size}s", "present": "?", "data": "Q"}.get(param.role, "q")
             assert param.offset >= end and struct.calcsize(f"<{code}") == param.size
             layout, end = f"{layout}{param.offset - end}x{code}", param.offset + param.size
@@ -48,10 +47,7 @@ class Packer:
                 assert (owner.param.argument, owner.param.path) == (param.argument, param.path)
                 owner.derived.append(param)
             else:
-                array = (
-                    _array_at(argument_types[param.argument], param.path) if param.role == "data" else None
-                )
-                self._slots.append(_Slot(param, array))
+                self._slots.append(_Slot(param, arrays.get(number)))
         for slot in self._slots:
             slot.guards = [index for index, each in enumerate(self._slots) if _guards(each.param, slot.param)]
         self._pack = struct.Struct(f"{layout}{launch.params_size - end}x").pack
@@ -97,18 +93,6 @@ class Packer:
         words = (view.address, *axes)
         slot.known[value] = view.allocation, words
         return words
-
-
-def _array_at(type: types.Type, path: Sequence[int]) -> types.Array:
-    match type:
-        case types.Optional(type=inner):
-            return _array_at(inner, path)
-        case types.Tuple(types=items):
-            return _array_at(items[path[0]], path[1:])
-        case types.Record():
-            return types.Array(type, 0, "C")
-    assert isinstance(type, types.Array)
-    return type
 
 
 def _guards(guard: Param, param: Param) -> bool:

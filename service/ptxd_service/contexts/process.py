@@ -10,9 +10,11 @@ from typing import Any, NoReturn
 
 from ptxd._context import protocol
 from ptxd_compiler.artifact import Artifact
+from ptxd_compiler.request import LaunchFacts
 from ptxd_service import logs
 from ptxd_service.cache import formats
 from ptxd_service.contexts.executor import Executor
+from ptxd_service.contexts.specialising import Specialiser
 from ptxd_service.contexts.streams import Stream, open_stream
 from ptxd_service.execution.devices import Device, NoDevice, open_device
 from ptxd_service.problems import ProblemCode, ServiceError
@@ -25,14 +27,32 @@ logger = logging.getLogger(__name__)
 
 
 class _Service:
-    """The API process, as the source of work and as the keeper of the tenant's quota."""
+    """The API process, as the source of work, the keeper of the tenant's quota, and the compiler."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._early: deque[Message] = deque()
+        self._variants: list[Artifact | None] = []
 
     def next_message(self) -> Message:
-        return self._early.popleft() if self._early else self._channel.receive()
+        while not self._early:
+            self._keep(self._channel.receive())
+        return self._early.popleft()
+
+    def order_variant(self, id: str, facts: LaunchFacts) -> None:
+        self._channel.send("variant", id=id, facts=facts)
+
+    def finished_variants(self) -> list[Artifact | None]:
+        while self._channel.has_message():
+            self._keep(self._channel.receive())
+        finished, self._variants = self._variants, []
+        return finished
+
+    def _keep(self, message: Message) -> None:
+        if message["kind"] == "variant":
+            self._variants.append(message["artifact"] and formats.decode(Artifact, message["artifact"]))
+        else:
+            self._early.append(message)
 
     def reserve(self, total: int) -> None:
         if problem := self._ask("reserve", total=min(total, 2**63)).get("problem"):
@@ -44,7 +64,7 @@ class _Service:
     def _ask(self, kind: str, **fields: object) -> Message:
         self._channel.send(kind, **fields)
         while (message := self._channel.receive())["kind"] != "answer":
-            self._early.append(message)
+            self._keep(message)
         return message
 
 
@@ -62,10 +82,12 @@ def main() -> None:
         channel.send("failed", problem=error.as_problem().to_json())
         return
     channel.send("ready", device=_describe(device))
-    limits = Limits.model_construct(**channel.receive()["limits"])
+    opening = channel.receive()
+    limits, patience = Limits.model_construct(**opening["limits"]), opening["variant_patience"]
     threading.Thread(target=_limit_time, args=(channel, stream, limits), daemon=True).start()
     service = _Service(channel)
-    executor = Executor(device, stream, service, limits.max_print_bytes)
+    specialiser = None if patience is None else Specialiser(stream, service, patience)
+    executor = Executor(device, stream, service, specialiser, limits.max_print_bytes)
     try:
         while True:
             _answer(channel, executor, service.next_message())
@@ -85,15 +107,14 @@ def _describe(device: Device) -> dict[str, Any]:
 
 def _answer(channel: Channel, executor: Executor, message: Message) -> None:
     if message["kind"] == "kernel":
-        executor.hold(message["number"], formats.decode(Artifact, message["artifact"]))
+        executor.hold(message["number"], message["id"], formats.decode(Artifact, message["artifact"]))
         return
     batch = memoryview(message["batch"])
     reply = executor.run_batch(batch[protocol.NUMBER.size :])
     channel.send(
         "reply",
         reply=b"".join((batch[: protocol.NUMBER.size], pack(reply))),
-        held_bytes=executor.held_bytes,
-        unloaded_kernels=executor.unloaded_kernels,
+        counts=executor.counts(),
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from ptxd_service.compiling.service import CompileService
 from ptxd_service.contexts.context import Context, Owner
 from ptxd_service.execution.device import Target
 from ptxd_service.execution.hardware import Hardware, Unit
@@ -39,8 +40,11 @@ def lost(cause: ServiceError) -> ServiceError:
 class ContextService:
     """Where a method takes None for the tenant, the operator asks, and reaches every context."""
 
-    def __init__(self, settings: Settings, hardware: Hardware, peers: Peers) -> None:
+    def __init__(
+        self, settings: Settings, hardware: Hardware, peers: Peers, compiler: CompileService
+    ) -> None:
         keep_freed_chunks()
+        self._compiler = compiler
         self._settings = settings
         self._hardware = hardware
         self._peers = peers
@@ -80,8 +84,10 @@ class ContextService:
         finally:
             self._opening -= {tenant: 1}
             self._peers.note_change()
+        held_bytes = partial(self._held_bytes, tenant)
+        patience = self._settings.variant_patience if self._settings.variants else None
         context = Context(
-            self._peers.id_prefix, child, tenant, owner, limits, partial(self._held_bytes, tenant)
+            self._peers.id_prefix, child, tenant, owner, limits, held_bytes, self._compiler, patience
         )
         self._open[context.id] = _Open(context, unit, asyncio.create_task(self._serve(context)))
         await self.warm_up(target)

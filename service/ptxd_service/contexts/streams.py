@@ -19,6 +19,9 @@ class Stream(Protocol):
     def running(self) -> NamedLaunch | None:
         """The launch that the device is at, or was at when it faulted. Any thread may ask."""
 
+    def is_far_behind(self) -> bool:
+        """Whether a launch is queued behind the one that runs."""
+
     def record(self) -> Any:
         """A new event."""
 
@@ -39,7 +42,7 @@ class CpuStream:
     def start(self, launch: NamedLaunch, params: bytes, geometry: Geometry) -> None:
         self._running = launch
         try:
-            record = launch.kernel.code().launch(params, geometry).record
+            record = launch.kernel.loaded().launch(params, geometry).record
         finally:
             self._running = None
         if record is not None:
@@ -50,6 +53,9 @@ class CpuStream:
 
     def running(self) -> NamedLaunch | None:
         return self._running
+
+    def is_far_behind(self) -> bool:
+        return False
 
     def record(self) -> float:
         return time.perf_counter()

@@ -76,6 +76,28 @@ def _casts_to(value: object, scalar: types.Scalar) -> bool:
     return kind == wanted or (kind in "biuf" and wanted in "biufc")
 
 
+def array_types(launch: Launch) -> dict[int, types.Array]:
+    """By the number of each parameter that is an address. A record counts as an array with no axes."""
+    argument_types = {each.name: type_from_json(each.type) for each in launch.arguments}
+    return {
+        number: _array_at(argument_types[param.argument], param.path)
+        for number, param in enumerate(launch.params)
+        if param.role == "data"
+    }
+
+
+def _array_at(type: types.Type, path: Sequence[int]) -> types.Array:
+    match type:
+        case types.Optional(type=inner):
+            return _array_at(inner, path)
+        case types.Tuple(types=items):
+            return _array_at(items[path[0]], path[1:])
+        case types.Record():
+            return types.Array(type, 0, "C")
+    assert isinstance(type, types.Array)
+    return type
+
+
 def check_view(name: str, view: View, expected: types.Array, max_extent: int) -> None:
     if not view.is_within_allocation():
         raise bad_argument(name, "reaches outside its allocation")

@@ -38,6 +38,14 @@ class Channel:
         self._writer.write(frame(kind, **fields))
         self._writer.flush()
 
+    def has_message(self) -> bool:
+        """Whether one has begun to come. `select` would miss what the reader has buffered."""
+        os.set_blocking(self.reader.fileno(), False)
+        try:
+            return bool(self.reader.peek(1))
+        finally:
+            os.set_blocking(self.reader.fileno(), True)
+
     def receive(self) -> Message:
         head = self.reader.read(LENGTH.size)
         if len(head) < LENGTH.size:

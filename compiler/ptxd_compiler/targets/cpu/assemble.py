@@ -60,4 +60,4 @@ def _scheduler() -> bytes:
     # It loops on an atomic to take blocks, and must not yield to itself.
     for each in effects.values():
         each.spinning.clear()
-    return _to_object(lower(typed, len(signature.args), effects, _SchedulerTarget, "none").llvm, False)
+    return _to_object(lower(typed, len(signature.args), effects, _SchedulerTarget, None, "none").llvm, False)

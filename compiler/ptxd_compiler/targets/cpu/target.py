@@ -55,7 +55,7 @@ class CpuTarget:
         if traits.waits or traits.spins:
             self._begin_coroutine(b)
         block = _address(b, state.PARAMETERS)
-        return [b.load(b.bitcast(b.item_at(block, integer(at)), f"{type}*"), 1) for type, at in slots]
+        return [b.load(b.bitcast(b.item_at(block, integer(at)), f"{type}*"), 1) for type, at, *_ in slots]
 
     def _begin_coroutine(self, b: Emitter) -> None:
         """Called with no frame, it only says how large a frame it needs."""
@@ -173,6 +173,10 @@ class CpuTarget:
         size = b.call(F32, "llvm.fabs.f32", value, attributes="readnone")
         signed_zero = b.call(F32, "llvm.copysign.f32", zero(F32), value, attributes="readnone")
         return b.select(b.pure("i1", f"fcmp olt {size}, {real(2.0**-126, F32).text}"), signed_zero, value)
+
+    def hidden(self, b: Emitter, value: Value) -> Value:
+        """LLVM folds a function to the value that it has when it runs."""
+        return value
 
     def approximate_sqrt(self, b: Emitter, value: Value) -> Value:
         return b.math("sqrt", value)

@@ -7,6 +7,7 @@ from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.module import Module, SharedArray
 from ptxd_compiler.lowering.target import Position, Slot, Traits, WarpOperation
 from ptxd_compiler.lowering.values import BITS, BYTES, F32, I1, I8, I16, I32, I64, VOID, ZERO, Value, integer
+from ptxd_compiler.request import VECTOR_BYTES
 
 _HEADING = (
     'target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-'
@@ -34,26 +35,25 @@ class GpuTarget:
     global_space = _GLOBAL
 
     def __init__(self) -> None:
-        self._parameters: list[Value] = []
+        self._slots: Sequence[Slot] = ()
         self._constant_bytes = 0
         self._dynamic_alignment = 16
 
     def begin_kernel(self, b: Emitter, slots: Sequence[Slot], traits: Traits) -> list[Value]:
-        self._parameters = [Value(each.type, f"%p{index}") for index, each in enumerate(slots)]
-        return self._parameters
+        self._slots = slots
+        return [Value(each.type, f"%p{index}") for index, each in enumerate(slots)]
 
     def finish_kernel(self, b: Emitter, name: str, attributes: str) -> None:
         b.enter(b.exit)
         b.end("ret void")
         module = b.module
-        module.definitions[name] = b.render(
-            f"void @{name}({', '.join(map(str, self._parameters))}){attributes}"
-        )
+        parameters = ", ".join(f"{_with_facts(each)} %p{index}" for index, each in enumerate(self._slots))
+        module.definitions[name] = b.render(f"void @{name}({parameters}){attributes}")
         properties = {"kernel": 1, "maxnreg": b.options.max_registers}
         properties |= zip(
             ("maxntidx", "minctasm", "cluster_max_blocks"), b.options.launch_bounds, strict=False
         )
-        function = f"void ({', '.join(each.type for each in self._parameters)})* @{name}"
+        function = f"void ({', '.join(each.type for each in self._slots)})* @{name}"
         for key, value in properties.items():
             if value is not None:
                 module.name_metadata(
@@ -79,7 +79,7 @@ class GpuTarget:
         return b.module.variable(ERRORS_SYMBOL, "global", _GLOBAL, type, "zeroinitializer", 8, I64)
 
     def position(self, b: Emitter, which: Position, axis: int) -> Value:
-        return _special(b, f"{_REGISTERS[which]}.{'xyz'[axis]}", which.smallest, which.largest[axis])
+        return _special(b, f"{_REGISTERS[which]}.{'xyz'[axis]}", *which.bounds(axis, b.module.facts))
 
     def lane(self, b: Emitter) -> Value:
         return _special(b, "laneid", 0, 31)
@@ -101,7 +101,7 @@ class GpuTarget:
         data = b.module.variable(
             "shared$dynamic", "external global", _SHARED, "[0 x i8]", "", self._dynamic_alignment
         )
-        return data, _assembly(b, I32, "mov.u32 $0, %dynamic_smem_size;")
+        return data, _dynamic_shared_bytes(b)
 
     def local(self, b: Emitter, item: str, count: int, size: int, alignment: int) -> Value:
         return b.alloca(item, count, alignment)
@@ -184,8 +184,14 @@ class GpuTarget:
     def flushed(self, b: Emitter, value: Value) -> Value:
         return value
 
+    def hidden(self, b: Emitter, value: Value) -> Value:
+        # A zero that only the launch knows.
+        zero = b.shift("lshr", _dynamic_shared_bytes(b), integer(31, I32))
+        bits = b.bitcast(value, f"i{BITS[value.type]}")
+        return b.bitcast(b.bitwise("xor", bits, b.resize(zero, bits.type)), value.type)
+
     def approximate_sqrt(self, b: Emitter, value: Value) -> Value:
-        return _assembly(b, F32, f"sqrt.approx{'.ftz' * b.options.fastmath}.f32 $0, $1;", value)
+        return _assembly(b, F32, f"sqrt.approx{'.ftz' * b.options.fastmath}.f32 $0, $1;", b.unfolded(value))
 
     def half_arithmetic(self, b: Emitter, operation: str, *operands: Value) -> Value:
         registers = ", ".join(f"${index}" for index in range(len(operands) + 1))
@@ -200,6 +206,15 @@ class GpuTarget:
         for index, value in enumerate(values):
             b.store(b.bitcast(b.item_at(buffer, integer(index)), f"{value.type}*"), value, 8)
         b.call(I32, "vprintf", format, b.bitcast(buffer, BYTES))
+
+
+def _with_facts(slot: Slot) -> str:
+    """Loads from a frozen array can move past any store, and take the read-only path."""
+    return slot.type + " noalias readonly" * slot.is_frozen + f" align {VECTOR_BYTES}" * slot.is_aligned
+
+
+def _dynamic_shared_bytes(b: Emitter) -> Value:
+    return _assembly(b, I32, "mov.u32 $0, %dynamic_smem_size;")
 
 
 def _special(b: Emitter, register: str, low: int, high: int) -> Value:

@@ -1,0 +1,67 @@
+"""Finds where a context's device spends its time, and has one variant at a time compiled for it."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from ptxd_compiler.artifact import Artifact
+from ptxd_compiler.request import LaunchFacts
+from ptxd_service.contexts.kernels import NamedLaunch
+from ptxd_service.contexts.streams import Stream
+from ptxd_service.contexts.variants import Variants
+
+_SAMPLE_S = 0.002
+_IDLE_SAMPLES = 10
+
+
+class VariantCompiler(Protocol):
+    def order_variant(self, id: str, facts: LaunchFacts) -> None:
+        """It does not wait."""
+
+    def finished_variants(self) -> list[Artifact | None]:
+        """Those that have come since the last call, with None for one that failed. It does not wait."""
+
+
+class Specialiser:
+    def __init__(self, stream: Stream, compiler: VariantCompiler, patience: float) -> None:
+        self.patience = patience
+        self.launches = 0
+        self._stream = stream
+        self._compiler = compiler
+        self._ordered: tuple[Variants, LaunchFacts] | None = None
+        self._is_sampling = threading.Event()
+        threading.Thread(target=self._sample, daemon=True).start()
+
+    def choose(self, variants: Variants, label: str, sizes: Sequence[int], params: bytes) -> NamedLaunch:
+        route = variants.route(sizes, params)
+        if route.kinds:
+            if not self._is_sampling.is_set():
+                self._is_sampling.set()
+            # A launch that is queued can no longer take a variant, and a loop queues a thousand in no time.
+            while route.code is variants.general and route.is_promising() and self._stream.is_far_behind():
+                pass
+            if self._ordered and self._collect(*self._ordered):
+                route = variants.route(sizes, params)
+            if (facts := variants.count(route)) and not self._ordered:
+                self._ordered = variants, facts
+                self._compiler.order_variant(variants.id, facts)
+        self.launches += route.code is not variants.general
+        return NamedLaunch(route.code, label, route.charge if route.kinds else None)
+
+    def _collect(self, variants: Variants, facts: LaunchFacts) -> bool:
+        for artifact in self._compiler.finished_variants():
+            variants.add(facts, artifact)
+            self._ordered = None
+        return self._ordered is None
+
+    def _sample(self) -> None:
+        """To look at the device now and then costs a launch nothing, which events would not."""
+        idle = 0
+        while self._is_sampling.wait():
+            time.sleep(_SAMPLE_S)
+            if (launch := self._stream.running()) and launch.charge:
+                launch.charge(_SAMPLE_S)
+                idle = 0
+            elif (idle := idle + 1) % _IDLE_SAMPLES == 0:
+                self._is_sampling.clear()

@@ -1,0 +1,127 @@
+"""Which variants of one kernel are worth compiling, and which of them a launch may run."""
+
+import math
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ptxd_compiler.artifact import Artifact
+from ptxd_compiler.request import LaunchFacts
+from ptxd_service.contexts.kernels import Code
+from ptxd_service.execution.device import Device
+from ptxd_service.execution.facts import FactReader, hold_of, in_common
+from ptxd_service.problems import ServiceError
+
+MAX_VARIANTS = 12
+_REMEMBERED = 256
+_TRIAL_LAUNCHES = 128
+_SHORT_S = 30e-6
+_Value = TypeVar("_Value")
+
+
+@dataclass(slots=True)
+class _Kind:
+    """Similar launches, and what has been true of them all."""
+
+    facts: LaunchFacts
+    launches: int = 0
+    busy_s: float = 0
+
+
+@dataclass(slots=True)
+class Route:
+    """Serves the launches that have one geometry and the same integers and addresses."""
+
+    code: Code
+    # Those of its kinds that could still get a better variant, the narrowest first.
+    kinds: list[_Kind]
+
+    def charge(self, seconds: float) -> None:
+        for each in self.kinds:
+            each.busy_s += seconds
+
+    def is_promising(self) -> bool:
+        """False once its launches have shown themselves too short for the device to be kept waiting."""
+        kind = self.kinds[-1]
+        return kind.launches < _TRIAL_LAUNCHES or kind.busy_s > _SHORT_S * kind.launches
+
+
+class Variants:
+    """A launch is of two kinds: those with its shapes and grid, and all with its block and overlaps."""
+
+    def __init__(self, device: Device, id: str, artifact: Artifact, general: Code, patience: float) -> None:
+        self.id = id
+        self.general = general
+        self._device = device
+        self._reader = FactReader(general.launch)
+        self._price_s = patience * sum(artifact.timings_ms.values()) / 1000
+        # None stands for a variant that could not be made, or that is no gain.
+        self._made: dict[LaunchFacts, Code | None] = {}
+        self._kinds: dict[Hashable, _Kind] = {}
+        self._routes: dict[Hashable, Route] = {}
+        self._is_unloaded = False
+
+    def route(self, sizes: Sequence[int], params: bytes) -> Route:
+        """`sizes` and `params` have been checked."""
+        key = sizes, self._reader.words(params)
+        return self._routes.get(key) or _remember(self._routes, key, self._plan(self._reader.facts(*key)))
+
+    def _plan(self, launch: LaunchFacts) -> Route:
+        fitting = [facts for facts, code in self._made.items() if code and hold_of(facts, launch)]
+        best = max(fitting, key=_count_known, default=None)
+        route = Route((best and self._made[best]) or self.general, [])
+        if len(self._made) < MAX_VARIANTS:
+            broad = launch.geometry[3:6], launch.is_aligned, launch.is_frozen
+            for key in (self._reader.without_scalars(launch), broad):
+                kind = self._kinds.pop(key, None) or _Kind(launch)
+                _remember(self._kinds, key, kind).facts = in_common(kind.facts, launch)
+                if kind.facts not in self._made and (
+                    not best or _count_known(kind.facts) > _count_known(best)
+                ):
+                    route.kinds.append(kind)
+        return route
+
+    def count(self, route: Route) -> LaunchFacts | None:
+        """Notes a launch. Gives the facts of a variant, if its kind has run long enough to repay one."""
+        for kind in route.kinds:
+            kind.launches += 1
+        # Each costs twice the last, so that a program whose shapes drift is not always compiling.
+        price_s = self._price_s * 2 ** len(self._made)
+        due = (each.facts for each in route.kinds if each.launches > 1 and each.busy_s >= price_s)
+        return next((facts for facts in due if facts not in self._made), None)
+
+    def add(self, facts: LaunchFacts, artifact: Artifact | None) -> None:
+        self._made[facts] = None
+        if artifact and not self._is_unloaded and self._is_sound(code := Code(self._device, artifact), facts):
+            # A device that is full can still run the general kernel.
+            with suppress(ServiceError):
+                code.loaded()
+                self._made[facts] = code
+        self._routes.clear()
+        for kind in self._kinds.values():
+            if hold_of(kind.facts, facts):
+                kind.launches, kind.busy_s = 0, 0
+
+    def _is_sound(self, variant: Code, facts: LaunchFacts) -> bool:
+        """Unrolling can make a variant spill, or leave it too many registers for its block."""
+        ours, general = variant.resources, self.general.resources
+        threads = math.prod(filter(None, facts.geometry[3:6]))
+        return ours.spill_store_bytes <= general.spill_store_bytes and threads <= ours.max_threads_per_block
+
+    def unload(self) -> None:
+        for code in filter(None, self._made.values()):
+            code.unload()
+        self._is_unloaded = True
+
+
+def _count_known(facts: LaunchFacts) -> int:
+    numbers = (*facts.geometry, *facts.values)
+    return len(numbers) - numbers.count(None) + sum(facts.is_aligned) + sum(facts.is_frozen)
+
+
+def _remember(table: dict[Any, _Value], key: Hashable, value: _Value) -> _Value:
+    if len(table) >= _REMEMBERED:
+        del table[next(iter(table))]
+    table[key] = value
+    return value

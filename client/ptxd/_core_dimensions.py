@@ -77,7 +77,7 @@ def elementwise_layout(inputs: int) -> str:
     return ",".join(["()"] * inputs) + "->()"
 
 
-def launch_size(loop: Shape, max_threads: int) -> tuple[int, int]:
+def launch_size(loop: Shape, max_threads: int, lanes: int) -> tuple[int, int]:
     """Blocks, and threads in each. A ufunc's kernel strides over whatever they do not cover."""
     block = min(_BLOCK, max_threads)
-    return min(max(-(-math.prod(loop) // block), 1), _MAX_BLOCKS), block
+    return min(max(-(-math.prod(loop) // (block * lanes)), 1), _MAX_BLOCKS), block

@@ -79,6 +79,8 @@ class Ufunc:
     layout: str
     # The function's own types.
     signature: str
+    # How many neighbouring elements a thread takes at once, where the arrays are aligned.
+    lanes: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)

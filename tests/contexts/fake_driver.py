@@ -231,6 +231,11 @@ def cuMemHostAlloc(out, size, flags):
     _store(out, c_void_p, _allocate(size))
 
 
+@exported(c_void_p, c_size_t, c_uint)
+def cuMemHostRegister(host, size, flags):
+    return NOT_SUPPORTED if os.environ.get("CUDA_FAKE_IS_VIRTUAL") else 0
+
+
 @exported(c_void_p, c_void_p, c_uint)
 def cuMemHostGetDevicePointer(out, host, flags):
     _store(out, c_uint64, _checked(host, 1))

@@ -197,6 +197,7 @@ def test_fresh_memory_is_zeros(session, size):
 
 def test_memory_is_freed_with_its_array(session):
     gc.collect()
+    session.context.spares.release()
     session.context.synchronize()
     before = ok(session.state())["held_bytes"]
     a = session.zeros(1 << 17)

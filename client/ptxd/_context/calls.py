@@ -41,13 +41,16 @@ class Calls:
         """Whether the device is still at the work for which a Ctrl-C ended the wait."""
         return self._interrupted is not None and not self._interrupted.done
 
-    def post(self, command: tuple[object, ...], *, ends_batch: bool = False) -> None:
-        """Queue a command that has no answer. It waits only while the queue is full."""
+    def post(self, command: tuple[object, ...], *, ends_batch: bool = False) -> Call | None:
+        """Queue a command that has no answer. It waits only while the queue is full.
+
+        One that ends its batch has a call, which is done when the executor has taken it.
+        """
         if self._link.loss is not None:
             self.raise_loss()
         if len(self._stretches) > _QUEUED_STRETCHES and not self._link.is_own_thread():
             self._wait_for_room()
-        packed = _pack(command)
+        packed, call = _pack(command), None
         self._stretch_bytes += _COMMAND_BYTES + len(packed)
         if ends_batch or self._stretch_bytes >= protocol.CHUNK_BYTES:
             self._stretch_bytes, call = 0, Call()
@@ -56,6 +59,7 @@ class Calls:
         else:
             self._link.put(packed)
         self.latest_work = object()
+        return call
 
     def send(self, *question: object) -> Call:
         if self._link.loss is not None:

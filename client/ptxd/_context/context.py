@@ -21,6 +21,7 @@ from ptxd._context.handles import Buffer, Event, Kernel, Module, View
 from ptxd._context.identity import identify
 from ptxd._context.launches import Dims, Launcher, label_of, users_frame
 from ptxd._context.link import Call, Link
+from ptxd._context.spares import Spares
 from ptxd._context.transfers import Transfers
 from ptxd._transport import Transport, not_ptxd, public
 from ptxd.errors import (
@@ -40,6 +41,8 @@ _QUERY_S = 0.02
 # How long work that is about to end, and what it prints, can hold up `close`.
 _CLOSING_S = 0.25
 _DELETE_S = 10
+# Freed buffers may hold one part in so many of the device.
+_SPARE_SHARE = 16
 
 
 class Context:
@@ -60,7 +63,12 @@ class Context:
             self._delete()
             raise
         self.calls = Calls(self.link, transport.retry_s)
-        self._transfers = Transfers(self)
+        # A service of an earlier release has none of these.
+        commands = reply.get("optional_commands", ())
+        self.spares = Spares(
+            self.link, self.device["memory_bytes"] // _SPARE_SHARE * (protocol.ZERO in commands)
+        )
+        self._transfers = Transfers(self, protocol.SHARE in commands)
         self._numbers = itertools.count(1)
         self._finished_work = self.calls.latest_work
         self._finished_ticket = 0
@@ -72,20 +80,30 @@ class Context:
         request = json.dumps(fields).encode()
         return Kernel(request, *self._compile(request))
 
-    def allocate(self, size: int) -> Buffer:
-        """New memory, filled with zeros."""
+    def allocate(self, size: int, *, zeroed: bool = True) -> Buffer:
+        """Memory filled with zeros; or else, perhaps, with what this context's earlier arrays held."""
         if (size := operator.index(size)) < 0:
             raise ValueError(f"{size} is not a size in bytes")
+        self.check_owns(None)
+        spare = self.spares.take(size)
         # Made first, so that the memory is freed even if the wait is interrupted.
-        buffer = Buffer(self, next(self._numbers), size)
-        question = protocol.ALLOCATE, buffer.number, min(size, _LARGEST_SIZE)
+        buffer = Buffer(self, spare or next(self._numbers), size)
+        if not spare:
+            self._allocate(buffer)
+        elif zeroed:
+            self.calls.post((protocol.ZERO, spare))
+        buffer.exists = True
+        return buffer
+
+    def _allocate(self, buffer: Buffer) -> None:
+        question = protocol.ALLOCATE, buffer.number, min(buffer.size, _LARGEST_SIZE)
         with suppress(OutOfDeviceMemory):
             self._ask(*question)
-            return buffer
+            return
         # Arrays in reference cycles are small on the host, so the collector is in no hurry to free them.
         gc.collect()
+        self.spares.release()
         self._ask(*question)
-        return buffer
 
     def upload(self, view: View, host: NDArray[Any]) -> None:
         """`host` may change as soon as this returns."""
@@ -163,6 +181,7 @@ class Context:
 
     def memory_info(self) -> tuple[int, int]:
         """The bytes that can still be allocated, and the device's total."""
+        self.spares.release()
         free, total = self._ask(protocol.MEMORY)
         return free, total
 
@@ -217,6 +236,7 @@ class Context:
         """End the context, and say nothing of its work."""
         self.calls.loss_is_reported = True
         self.link.end(CLOSED)
+        self.spares.wake()
         self._delete()
 
     def _may_be_working(self) -> bool:

@@ -35,10 +35,18 @@ class Buffer(_Handle):
     """Device memory."""
 
     _RELEASE = protocol.FREE
+    # False until the executor has said that the memory is there.
+    exists = False
 
     def __init__(self, context: Context, number: int, size: int) -> None:
         super().__init__(context, number)
         self.size = size
+
+    def __del__(self) -> None:
+        if self.exists and self.context.link.loss is None:
+            self.context.spares.keep(self.number, self.size)
+        else:
+            super().__del__()
 
 
 class Event(_Handle):

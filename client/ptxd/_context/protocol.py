@@ -13,11 +13,17 @@ WINDOW = 8
 CHUNK_BYTES = 1 << 20
 MAX_BATCH_BYTES = 4 << 20
 RENEWAL = b""
+# The memory that an executor shares with a client on its own machine.
+SHARED_BYTES = 16 << 20
 
 ALLOCATE: Final = "allocate"
 FREE: Final = "free"
 UPLOAD: Final = "upload"
 DOWNLOAD: Final = "download"
+ZERO: Final = "zero"
+SHARE: Final = "share"
+UPLOAD_SHARED: Final = "upload_shared"
+DOWNLOAD_SHARED: Final = "download_shared"
 COPY: Final = "copy"
 LAUNCH: Final = "launch"
 RUN: Final = "run"
@@ -31,4 +37,6 @@ SYNCHRONIZE: Final = "synchronize"
 MEMORY: Final = "memory"
 
 # The commands that have an answer. Each must be the last of its batch.
-QUESTIONS = frozenset({ALLOCATE, DOWNLOAD, RUN, ACTIVE_BLOCKS, ELAPSED, QUERY, SYNCHRONIZE, MEMORY})
+QUESTIONS = frozenset(
+    {ALLOCATE, DOWNLOAD, SHARE, DOWNLOAD_SHARED, RUN, ACTIVE_BLOCKS, ELAPSED, QUERY, SYNCHRONIZE, MEMORY}
+)

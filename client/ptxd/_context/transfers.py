@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,9 +14,9 @@ from numpy.typing import NDArray
 
 from ptxd._context import layouts, protocol
 from ptxd._context.handles import Kernel, View
-from ptxd._context.link import Call
 from ptxd._context.progress import progress
 from ptxd._context.protocol import CHUNK_BYTES
+from ptxd._context.shared_memory import SLOT_BYTES, SharedMemory
 
 if TYPE_CHECKING:
     from ptxd._context.context import Context
@@ -37,7 +39,8 @@ def strided_copy(target, source):
 
 
 class Transfers:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, can_share: bool) -> None:
+        self._shared = SharedMemory(context.calls) if can_share else None
         self._context = context
         self._calls = context.calls
         self._kernels: dict[tuple[np.dtype[Any], int], Kernel] = {}
@@ -70,6 +73,7 @@ class Transfers:
             data = self._context.ask_synchronized(protocol.DOWNLOAD, view.buffer.number, low, high - low)
             out[...] = np.ndarray(view.shape, out.dtype, data, view.offset - low, view.strides)
             return
+        self._shared_for(out)
         # The wait for kernels is no part of the transfer.
         self._context.synchronize()
         with progress("From the device", out.nbytes) as advance:
@@ -108,36 +112,69 @@ class Transfers:
             raise ValueError(f"the array reaches outside its {view.buffer.size} bytes of device memory")
         return True
 
+    def _shared_for(self, host: NDArray[Any]) -> SharedMemory | None:
+        if self._shared is None or host.nbytes <= _FETCHED_SPAN_BYTES or host.itemsize > SLOT_BYTES:
+            return None
+        self._shared.prepare()
+        return self._shared
+
     def _send(self, view: View, host: NDArray[Any], advance: Callable[[int], None]) -> None:
-        for part, elements in layouts.pieces(view, host, CHUNK_BYTES):
-            data = np.ascontiguousarray(elements).reshape(-1).view(np.uint8).data
-            # One record may be larger than a chunk.
-            for start in range(0, len(data), CHUNK_BYTES):
-                chunk = data[start : start + CHUNK_BYTES]
-                self._calls.post((protocol.UPLOAD, view.buffer.number, part.offset + start, chunk))
-                advance(len(chunk))
+        shared = self._shared_for(host)
+        for part, elements in layouts.pieces(view, host, SLOT_BYTES):
+            with shared.borrowed() if shared else nullcontext() as is_shared:
+                if shared and is_shared:
+                    slot = shared.next_slot()
+                    slot.like(elements)[...] = elements
+                    places = view.buffer.number, part.offset, slot.start, elements.nbytes
+                    slot.call = self._calls.post((protocol.UPLOAD_SHARED, *places), ends_batch=True)
+                else:
+                    data = np.ascontiguousarray(elements).reshape(-1).view(np.uint8).data
+                    for start in range(0, len(data), CHUNK_BYTES):
+                        chunk = data[start : start + CHUNK_BYTES]
+                        self._calls.post((protocol.UPLOAD, view.buffer.number, part.offset + start, chunk))
+            advance(elements.nbytes)
 
     def _fetch(self, view: View, out: NDArray[Any], advance: Callable[[int], None]) -> None:
         """Only this thread writes to `out`, so nothing does after a Ctrl-C."""
-        asked: deque[tuple[list[Call], NDArray[Any]]] = deque()
+        asked: deque[tuple[NDArray[Any], Callable[[], NDArray[Any]]]] = deque()
 
         def store_oldest() -> None:
-            calls, destination = asked.popleft()
-            data = b"".join(map(self._calls.synchronized_answer, calls))
-            destination[...] = np.ndarray(destination.shape, out.dtype, data)
-            advance(len(data))
+            destination, wait = asked.popleft()
+            destination[...] = wait()
+            advance(destination.nbytes)
 
-        for part, destination in layouts.pieces(view, out, CHUNK_BYTES):
-            end = part.offset + destination.nbytes
-            calls = [
-                self._calls.send(protocol.DOWNLOAD, view.buffer.number, start, min(CHUNK_BYTES, end - start))
-                for start in range(part.offset, end, CHUNK_BYTES)
-            ]
-            asked.append((calls, destination))
-            if len(asked) > protocol.WINDOW:
+        shared = self._shared_for(out)
+        with shared.borrowed() if shared else nullcontext() as is_shared:
+            ask = partial(self._ask_shared, shared) if shared and is_shared else self._ask_by_socket
+            for part, destination in layouts.pieces(view, out, SLOT_BYTES if is_shared else CHUNK_BYTES):
+                # There are as many slots as this.
+                if len(asked) == protocol.WINDOW:
+                    store_oldest()
+                asked.append((destination, ask(part, destination)))
+            while asked:
                 store_oldest()
-        while asked:
-            store_oldest()
+
+    def _ask_shared(self, shared: SharedMemory, part: View, like: NDArray[Any]) -> Callable[[], NDArray[Any]]:
+        slot = shared.next_slot()
+        places = part.buffer.number, part.offset, slot.start, like.nbytes
+        slot.call = call = self._calls.send(protocol.DOWNLOAD_SHARED, *places)
+
+        def wait() -> NDArray[Any]:
+            self._calls.synchronized_answer(call)
+            return slot.like(like)
+
+        return wait
+
+    def _ask_by_socket(self, part: View, like: NDArray[Any]) -> Callable[[], NDArray[Any]]:
+        end = part.offset + like.nbytes
+        # One record may be larger than a chunk.
+        calls = [
+            self._calls.send(protocol.DOWNLOAD, part.buffer.number, start, min(CHUNK_BYTES, end - start))
+            for start in range(part.offset, end, CHUNK_BYTES)
+        ]
+        return lambda: np.ndarray(
+            like.shape, like.dtype, b"".join(map(self._calls.synchronized_answer, calls))
+        )
 
     def _copy_disjoint(self, target: View, source: View) -> None:
         if layouts.is_packed(target) and layouts.is_packed(source):

@@ -88,5 +88,7 @@ def result_dtype(kernel: Kernel) -> np.dtype[Any]:
 
 def launch(context: Context, kernel: Kernel, operands: Mapping[str, Any], loop: tuple[int, ...]) -> None:
     if all(loop):
-        size = launch_size(loop, kernel.reply["resources"]["max_threads_per_block"])
+        # A service of an earlier release says nothing of lanes.
+        lanes = kernel.reply["launch"]["ufunc"].get("lanes", 1)
+        size = launch_size(loop, kernel.reply["resources"]["max_threads_per_block"], lanes)
         context.launch(kernel, list(operands.values()), *size)

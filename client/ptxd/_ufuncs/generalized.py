@@ -59,7 +59,9 @@ class Generalized(DeviceFunction):
 
         context = _context.current()
         results = [
-            operands.allocate(context, shape, dtype) if target is None else _placed(context, target, dtype)
+            operands.allocate(context, shape, dtype, zeroed=True)
+            if target is None
+            else _placed(context, target, dtype)
             for target, shape, dtype in zip(targets, shapes, dtypes[self.nin :], strict=True)
         ]
         placed = [_placed(context, each, dtype) for each, dtype in zip(inputs, dtypes, strict=False)]

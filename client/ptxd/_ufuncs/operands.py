@@ -66,9 +66,14 @@ def prefers_fortran(*operands: Operand) -> bool:
 
 
 def allocate(
-    context: Context, shape: tuple[int, ...], dtype: np.dtype[Any], is_fortran: bool = False
+    context: Context,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    is_fortran: bool = False,
+    zeroed: bool = False,
 ) -> View:
-    buffer = context.allocate(math.prod(shape) * dtype.itemsize)
+    """Unless it is `zeroed`, the caller must write every element."""
+    buffer = context.allocate(math.prod(shape) * dtype.itemsize, zeroed=zeroed)
     return View(buffer, 0, dtype, shape, _strides(shape, dtype.itemsize, is_fortran))
 
 

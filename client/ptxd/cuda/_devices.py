@@ -106,6 +106,7 @@ class Device:
 class _Deallocations:
     def clear(self) -> None:
         """Wait until the memory of collected arrays is free."""
+        _context.current().spares.release()
         synchronize()
 
 

@@ -1,12 +1,14 @@
 """What only the files of `library/` can call."""
 
+import math
+
 from ptxd import types
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.intrinsics.table import Outcome, Overload, Table
 from ptxd_compiler.lowering.emitter import Emitter, failure
 from ptxd_compiler.lowering.indices import shape_pattern
 from ptxd_compiler.lowering.layout import ArrayValue, Data, size_of
-from ptxd_compiler.lowering.memory import address, byte_strides, load_element, unravel
+from ptxd_compiler.lowering.memory import address, byte_strides, load, load_element, store, unravel
 from ptxd_compiler.lowering.values import BYTES, FALSE, I8, I64, ONE, ZERO, Value, integer
 from ptxd_compiler.typesystem.facts import Fact
 
@@ -44,6 +46,40 @@ def element(value: Fact, index: Fact) -> Outcome:
     if not isinstance(array, types.Array):
         return Overload(array, lambda b, number, _: number)
     return Overload(array.dtype, lambda b, source, indices: load_element(b, array, source, indices))
+
+
+def _lanes(
+    b: Emitter, type: types.Array, array: ArrayValue, group: Value, count: int
+) -> list[tuple[Value, int]]:
+    """Each one's address and alignment, from which libNVVM makes one wide access."""
+    first, size = b.item_at(array.data, b.mul(group, integer(count), exact=True)), size_of(type.dtype)
+    return [(b.item_at(first, integer(at)), math.gcd(at, count) * size) for at in range(count)]
+
+
+@TABLE.function("primitives.load_lanes")
+def load_lanes(value: Fact, group: Fact, count: Fact) -> Outcome:
+    """A group of elements of a contiguous array whose address is a multiple of a group's size."""
+    array = value.type
+    assert isinstance(array, types.Array)
+
+    def emit(b: Emitter, source: ArrayValue, number: Value, _: Data) -> Data:
+        return tuple(load(b, array.dtype, *each) for each in _lanes(b, array, source, number, count.constant))
+
+    return Overload(types.UniTuple(array.dtype, count.constant), emit)
+
+
+@TABLE.function("primitives.store_lanes")
+def store_lanes(value: Fact, group: Fact, *items: Fact) -> Outcome:
+    array = value.type
+    assert isinstance(array, types.Array)
+
+    def emit(b: Emitter, target: ArrayValue, number: Value, *stored: Value) -> None:
+        for (pointer, alignment), each in zip(
+            _lanes(b, array, target, number, len(items)), stored, strict=True
+        ):
+            store(b, array.dtype, pointer, each, alignment)
+
+    return Overload(types.none, emit, (None, None, *[array.dtype] * len(items)), writes=(0,))
 
 
 @TABLE.function("primitives.unravel")

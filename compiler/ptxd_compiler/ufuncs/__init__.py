@@ -9,11 +9,17 @@ from ptxd.types import Signature
 from ptxd_compiler.artifact import Ufunc
 from ptxd_compiler.frontend.entry import Entry
 from ptxd_compiler.frontend.values import External, PyFunction
+from ptxd_compiler.inference.program import functions_of
 from ptxd_compiler.inference.specialize import specialize
 from ptxd_compiler.source import Source
 from ptxd_compiler.ufuncs.kernels import PREFIX, generalized, reduction, vectorized
 
-_PRIMITIVES = {name: External(f"primitives.{name}") for name in ("broadcast", "element", "unravel")}
+_PRIMITIVES = {
+    name: External(f"primitives.{name}")
+    for name in ("address_of", "broadcast", "element", "load_lanes", "store_lanes", "unravel")
+}
+# Memory does not limit a larger function, so a copy of it for each lane would only cost compile time.
+_LIGHT_OPERATIONS = 40
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,8 @@ def as_kernel(entry: Entry) -> tuple[Entry, Ufunc]:
     # Typed alone, it gives errors that do not mention the generated kernel.
     typed = specialize(core, signature, replace(options, device=True))
     generate = {"vectorize": vectorized, "guvectorize": generalized, "reduce": reduction}[function.kind]
-    kernel = generate(function, Signature(typed.result_type, entry.signature.args), entry.operands)
+    is_light = options.opt and sum(len(each.calls) for each in functions_of(typed)) <= _LIGHT_OPERATIONS
+    kernel = generate(function, Signature(typed.result_type, entry.signature.args), entry.operands, is_light)
 
     text = f"def kernel({', '.join(kernel.operands)}):\n" + "".join(f"    {line}\n" for line in kernel.body)
     (node,) = ast.parse(text).body

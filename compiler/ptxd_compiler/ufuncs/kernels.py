@@ -1,7 +1,9 @@
 """The source of each kind of ufunc kernel. Only parameter names, which the parser gave, enter its text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from ptxd import types
 from ptxd._core_dimensions import CoreDimensions, elementwise_layout
@@ -11,33 +13,54 @@ from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.entry_signature import output_name
 from ptxd_compiler.frontend.syntax import positional_names
 from ptxd_compiler.frontend.values import PyFunction
+from ptxd_compiler.request import VECTOR_BYTES
 from ptxd_compiler.typesystem.conversions import conversion
 
 PREFIX = "_ptxd_"
-_EACH_POSITION = "for $i in $range($cuda.grid(1), {count}, $cuda.gridsize(1)):"
+_EACH_POSITION = "for $i in $range({start}$cuda.grid(1), {count}, $cuda.gridsize(1)):"
 
+_MOST_LANES = 8
+# Only threads with elements have a total, so no identity is needed. Each warp combines its own, and the first
+# warp then combines the warps'.
 _REDUCTION = """\
-$partial = $cuda.shared.array(1024, $dtype)
+$partial = $cuda.shared.array(32, $dtype)
 $thread, $first, $step = $cuda.threadIdx.x, $cuda.grid(1), $cuda.gridsize(1)
 $live = $min(values.size - ($first - $thread), $cuda.blockDim.x)
+$total = $zero
 if $thread < $live:
-    $total = $dtype(values[$first])
-    for $i in $range($first + $step, values.size, $step):
+{first}
+    for $i in $range($rest, values.size, $step):
         $total = $dtype($core($total, values[$i]))
-    $partial[$thread] = $total
-$half = 512
-while $half > 0:
-    if $half < $live:
+for $stage in $range(2):
+    if $thread - $thread % 32 < $live:
+        for $gap in (16, 8, 4, 2, 1):
+            $other = $cuda.shfl_down_sync(0xFFFFFFFF, $total, $gap)
+            if $thread % 32 < $gap and $thread + $gap < $live:
+                $total = $dtype($core($total, $other))
+    if $stage == 0 and $live > 32:
+        if $thread % 32 == 0:
+            $partial[$thread // 32] = $total
         $cuda.syncthreads()
-        if $thread < $half and $thread + $half < $live:
-            $partial[$thread] = $core($partial[$thread], $partial[$thread + $half])
-    $half >>= 1
+        $total, $live = $partial[$thread % 32], ($live + 31) // 32
+    else:
+        break
 if $thread == 0:
     if init is None:
         if $live > 0:
-            out[$cuda.blockIdx.x] = $partial[0]
+            out[$cuda.blockIdx.x] = $total
     else:
-        out[$cuda.blockIdx.x] = $core($partial[0], init) if $live > 0 else init"""
+        out[$cuda.blockIdx.x] = $core($total, init) if $live > 0 else init"""
+_FIRST_ELEMENT = "    $total, $rest = $dtype(values[$first]), $first + $step"
+_FIRST_GROUPS = """\
+    $groups = values.size // {lanes}
+    if $groups >= $step and {is_aligned}:
+        $lanes = $load_lanes(values, $first, {lanes})
+        $total, $rest = {started}, $groups * {lanes} + $first
+        for $i in $range($first + $step, $groups, $step):
+            $lanes = $load_lanes(values, $i, {lanes})
+            $total = {continued}
+    else:
+    """
 
 
 @dataclass
@@ -80,7 +103,43 @@ def _output(name: str, given: Type) -> types.Array:
     return given
 
 
-def vectorized(function: PyFunction, signature: Signature, given: Mapping[str, Type]) -> Kernel:
+def _count_lanes(arrays: Iterable[Type], is_light: bool) -> int:
+    """How many elements of each fill at most one wide access; 1 unless all are contiguous rows of numbers."""
+    sizes = [
+        each.dtype.numpy_dtype.itemsize
+        if isinstance(each, types.Array)
+        and (each.ndim, each.layout) == (1, "C")
+        and isinstance(each.dtype, types.Integer | types.Float | types.Boolean)
+        else VECTOR_BYTES
+        for each in arrays
+    ]
+    return min(VECTOR_BYTES // max(sizes), _MOST_LANES) if is_light else 1
+
+
+def _is_aligned(name: str, lanes: int) -> str:
+    return f"$address_of({name}) % ({lanes} * {name}.itemsize) == 0"
+
+
+def _in_groups(names: Sequence[str], arrays: Sequence[str], out: str, lanes: int) -> list[str]:
+    """Does as many whole groups of elements as the arrays allow, and sets `$done` to their size."""
+    tests = [_is_aligned(name, lanes) for name in (*arrays, out)]
+    tests += [f"{name}.size == {out}.size" for name in arrays]
+    calls = [
+        f"$core({', '.join(f'$lanes_{name}[{at}]' if name in arrays else name for name in names)})"
+        for at in range(lanes)
+    ]
+    return [
+        f"$groups = {out}.size // {lanes} if {' and '.join(tests)} else 0",
+        _EACH_POSITION.format(start="", count="$groups"),
+        *(f"    $lanes_{name} = $load_lanes({name}, $i, {lanes})" for name in arrays),
+        f"    $store_lanes({out}, $i, {', '.join(calls)})",
+        f"$done = $groups * {lanes}",
+    ]
+
+
+def vectorized(
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], is_light: bool
+) -> Kernel:
     """Without operand types, the kernel is for contiguous 1-d arrays."""
     names, result = positional_names(function.node.args), signature.return_type
     if not all(isinstance(each, types.Scalar | types.Record) for each in (result, *signature.args)):
@@ -93,20 +152,24 @@ def vectorized(function: PyFunction, signature: Signature, given: Mapping[str, T
     out = output_name(function)
     operands[out] = _output(out, given.get(out, types.Array(result, max(map(_ndim, operands.values())), "C")))
     _check_converts(out, result, _element(operands[out]))
+    arrays = [name for name in names if isinstance(operands[name], types.Array)]
+    lanes = _count_lanes((operands[name] for name in (*arrays, out)), is_light)
     lines = [
-        *(f"{name} = $broadcast({name}, {out}.shape)" for name in names),
-        _EACH_POSITION.format(count=f"{out}.size"),
+        *(f"$spread_{name} = $broadcast({name}, {out}.shape)" for name in names),
+        *(_in_groups(names, arrays, out, lanes) if lanes > 1 else ["$done = 0"]),
+        _EACH_POSITION.format(start="$done + ", count=f"{out}.size"),
         f"    $at = $unravel($i, {out}.shape)",
-        f"    {out}[$at] = $core({', '.join(f'$element({name}, $at)' for name in names)})",
+        f"    {out}[$at] = $core({', '.join(f'$element($spread_{name}, $at)' for name in names)})",
     ]
+    layout = elementwise_layout(len(names))
     return Kernel(
-        operands,
-        lines,
-        Ufunc(kind="vectorize", layout=elementwise_layout(len(names)), signature=str(signature)),
+        operands, lines, Ufunc(kind="vectorize", layout=layout, signature=str(signature), lanes=lanes)
     )
 
 
-def generalized(function: PyFunction, signature: Signature, given: Mapping[str, Type]) -> Kernel:
+def generalized(
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], _is_light: bool
+) -> Kernel:
     """Without operand types, the kernel loops over one leading axis of every operand."""
     assert function.layout is not None
     try:
@@ -138,7 +201,7 @@ def generalized(function: PyFunction, signature: Signature, given: Mapping[str, 
     loop = f"$loop = {names[-1]}.shape[:{depth}]"
     count = " * ".join(["1", *(f"$loop[{axis}]" for axis in range(depth))])
     call = ["    $at = $unravel($i, $loop)", f"    $core({', '.join(arguments)})"]
-    kernel.lines = [loop, *kernel.lines, _EACH_POSITION.format(count=count), *call]
+    kernel.lines = [loop, *kernel.lines, _EACH_POSITION.format(start="", count=count), *call]
     return kernel
 
 
@@ -160,7 +223,9 @@ def _pass(kernel: Kernel, name: str, type: Type, declared: Type, axes: int, is_o
     return f"{name}[$at + (None,)]" if isinstance(declared, types.Array) and not axes else f"{name}[$at]"
 
 
-def reduction(function: PyFunction, signature: Signature, given: Mapping[str, Type]) -> Kernel:
+def reduction(
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], is_light: bool
+) -> Kernel:
     """Each block reduces its share of `values` into one element of `out`, and then adds `init` if any."""
     dtype = signature.return_type if function.signatures else signature.args[0]
     if not isinstance(dtype, types.Scalar) or len(signature.args) != 2 or signature.return_type is None:
@@ -174,5 +239,24 @@ def reduction(function: PyFunction, signature: Signature, given: Mapping[str, Ty
     _check_converts("values", _element(values), dtype)
     init = types.none if given.get("init", types.none) == types.none else dtype
     operands = {"values": values, "init": init, "out": dtype[::1]}
-    ufunc = Ufunc(kind="reduce", layout="(n),()->(1)", signature=str(signature))
-    return Kernel(operands, _REDUCTION.splitlines(), ufunc, {"dtype": dtype})
+    first = _FIRST_ELEMENT
+    if (lanes := _count_lanes([values], is_light)) > 1:
+        started, continued = _chained("$dtype($lanes[0])", range(1, lanes)), _chained("$total", range(lanes))
+        is_aligned = _is_aligned("values", lanes)
+        first = (
+            _FIRST_GROUPS.format(lanes=lanes, is_aligned=is_aligned, started=started, continued=continued)
+            + first
+        )
+    ufunc = Ufunc(kind="reduce", layout="(n),()->(1)", signature=str(signature), lanes=lanes)
+    return Kernel(
+        operands,
+        _REDUCTION.format(first=first).splitlines(),
+        ufunc,
+        {"dtype": dtype, "zero": np.zeros((), dtype.numpy_dtype)[()]},
+    )
+
+
+def _chained(total: str, lanes: range) -> str:
+    for at in lanes:
+        total = f"$dtype($core({total}, $lanes[{at}]))"
+    return total

@@ -71,6 +71,7 @@ class ContextReply(BaseModel):
     held_bytes: int
     accepted: int = Field(description="The number of the last batch taken.")
     answered: int = Field(description="The number of the last batch answered.")
+    optional_commands: list[str] = Field([], description="Commands that not every context takes.")
     variant_launches: int = Field(0, description="How many launches have run a variant of their kernel.")
 
     @classmethod

@@ -44,7 +44,7 @@ def complete(artifact: Artifact, args: dict[str, Any], budget: ArrayBudget) -> t
             args[output.name] = np.zeros(shape, dtype)
     if launch.ufunc.kind == "reduce":
         return 1, resources.max_threads_per_block
-    return launch_size(loop, resources.max_threads_per_block)
+    return launch_size(loop, resources.max_threads_per_block, launch.ufunc.lanes)
 
 
 def _shape(args: Mapping[str, Any], name: str) -> tuple[int, ...] | None:

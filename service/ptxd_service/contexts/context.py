@@ -60,6 +60,7 @@ class Context:
         self.cause_of_end: ServiceError | None = None
         self._child = child
         self._owner = owner if owner and owner.is_running() else None
+        self.optional_commands: list[str] = [protocol.ZERO, *[protocol.SHARE] * bool(self._owner)]
         self._limits = limits
         self._tenant_bytes = tenant_bytes
         self._compiler = compiler

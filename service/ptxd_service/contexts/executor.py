@@ -1,5 +1,6 @@
 """Runs a context's commands on its device."""
 
+import os
 import struct
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -10,10 +11,11 @@ import numpy as np
 from ptxd._context import protocol
 from ptxd_compiler.artifact import Artifact
 from ptxd_service.contexts.kernels import HeldKernel, NamedLaunch
+from ptxd_service.contexts.sharing import SharedMemory
 from ptxd_service.contexts.specialising import Specialiser
 from ptxd_service.contexts.streams import Stream
 from ptxd_service.contexts.variants import Variants
-from ptxd_service.execution.device import ALLOCATION_ALIGNMENT, Allocation, Device
+from ptxd_service.execution.device import ALLOCATION_ALIGNMENT, Allocation, Device, HostBytes
 from ptxd_service.execution.printing import PrintCapture
 from ptxd_service.problems import ProblemCode, ServiceError
 
@@ -47,6 +49,7 @@ class Executor:
         self._buffers: dict[int, Allocation] = {}
         self._kernels: dict[int, HeldKernel] = {}
         self._variants: dict[int, Variants] = {}
+        self._shared: SharedMemory | None = None
         self._events: dict[int, Any] = {}
         self._reply: dict[str, Any] = {}
         self._commands: dict[str, Callable[..., object]] = {
@@ -54,6 +57,10 @@ class Executor:
             protocol.FREE: self._free,
             protocol.UPLOAD: self._upload,
             protocol.DOWNLOAD: self._download,
+            protocol.ZERO: self._zero,
+            protocol.SHARE: self._share,
+            protocol.UPLOAD_SHARED: self._upload_shared,
+            protocol.DOWNLOAD_SHARED: self._download_shared,
             protocol.COPY: self._copy,
             protocol.LAUNCH: self._launch,
             protocol.RUN: self._run,
@@ -147,6 +154,30 @@ class Executor:
         data = np.empty(_integer(size), np.uint8)
         self._device.download(self._buffers[number], _integer(offset), data)
         return data.data
+
+    def _zero(self, number: int) -> None:
+        self._device.zero(self._buffers[number])
+
+    def _share(self, name: str) -> tuple[int, int] | None:
+        if self._shared:
+            raise ValueError("the context has its shared memory already")
+        try:
+            self._shared = SharedMemory(self._device, name)
+        except OSError:
+            return None
+        return os.getpid(), self._shared.descriptor
+
+    def _shared_part(self, start: int, size: int) -> HostBytes:
+        if not self._shared:
+            raise ValueError("the context has no shared memory")
+        return self._shared.part(_integer(start), _integer(size))
+
+    def _upload_shared(self, number: int, offset: int, start: int, size: int) -> None:
+        self._device.upload(self._buffers[number], _integer(offset), self._shared_part(start, size))
+
+    def _download_shared(self, number: int, offset: int, start: int, size: int) -> None:
+        self._synchronize()
+        self._device.download(self._buffers[number], _integer(offset), self._shared_part(start, size))
 
     def _copy(self, target: int, offset: int, source: int, source_offset: int, size: int) -> None:
         if target == source and abs(offset - source_offset) < size:

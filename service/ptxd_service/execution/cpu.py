@@ -79,6 +79,12 @@ class CpuDevice(Device):
         del self._blocks[allocation]
         self._allocated -= allocation.size
 
+    def zero(self, allocation: Allocation) -> None:
+        ctypes.memset(allocation.address, 0, allocation.size)
+
+    def pin(self, memory: HostBytes) -> None:
+        """All memory is equally near."""
+
     def upload(self, allocation: Allocation, offset: int, source: HostBytes) -> None:
         ctypes.memmove(allocation.address_of(offset, source.size), source.ctypes.data, source.size)
 

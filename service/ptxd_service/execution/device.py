@@ -93,6 +93,13 @@ class Device(ABC):
     def free(self, allocation: Allocation) -> None: ...
 
     @abstractmethod
+    def zero(self, allocation: Allocation) -> None: ...
+
+    @abstractmethod
+    def pin(self, memory: HostBytes) -> None:
+        """Make copies from and to this memory as quick as they can be, for as long as the process lives."""
+
+    @abstractmethod
     def upload(self, allocation: Allocation, offset: int, source: HostBytes) -> None: ...
 
     @abstractmethod

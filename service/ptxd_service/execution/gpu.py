@@ -94,8 +94,16 @@ class GpuDevice(Device):
             if error.result == _Result.CUDA_ERROR_OUT_OF_MEMORY:
                 raise self.out_of_memory(f"for {size} more bytes") from None
             raise
-        call(cu.cuMemsetD8, address, 0, max(size, 1))
-        return Allocation(address, size)
+        self.zero(allocation := Allocation(address, size))
+        return allocation
+
+    def zero(self, allocation: Allocation) -> None:
+        call(cu.cuMemsetD8, allocation.address, 0, max(allocation.size, 1))
+
+    def pin(self, memory: HostBytes) -> None:
+        # Where the system forbids it, the driver copies through a buffer of its own.
+        with suppress(DriverError):
+            call(cu.cuMemHostRegister, memory.ctypes.data, memory.size, 0)
 
     def free(self, allocation: Allocation) -> None:
         if not self.faulted:
@@ -216,7 +224,7 @@ class GpuKernel:
 
     def clear_record(self) -> None:
         if self.record:
-            call(cu.cuMemsetD8, self.record.address, 0, self.record.size)
+            self._device.zero(self.record)
 
     def read_record(self) -> list[int] | None:
         if self.record is None:

@@ -1,20 +1,16 @@
 """The time of an uncached compilation to a cubin: ptxd over HTTP, against numba-cuda in this process."""
 
 import base64
-import os
 import re
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from statistics import geometric_mean, mean, median
 from typing import Any
 from unittest.mock import patch
 
 import ptxd
-from benchmarks import peer
+from benchmarks import mlir_peer, peer
+from benchmarks.contenders import serving
 from benchmarks.programs import Program, applications, parse_arguments
 from benchmarks.table import Table
 
@@ -23,32 +19,13 @@ STAGES = ("parse", "infer", "analyze", "lower", "assemble")
 COMPARED = {
     "numba ms": ".1f",
     "ptxd ms": ".1f",
-    "ptxd/numba": ".3f",
+    "speed-up": ".2f",
     "numba regs": ".3g",
     "ptxd regs": ".3g",
 }
 # What the stages leave over is HTTP, the cache, and the trip to the compile process.
 SPLIT = dict.fromkeys((*STAGES, "service"), ".1f")
-
-
-@contextmanager
-def serving() -> Iterator[ptxd.Client]:
-    """`ptxd serve` with its default settings and an empty cache."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PTXD_")}
-    command = [sys.executable, "-P", "-m", "ptxd", "serve", "--port", "0"]
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as log:
-        environment["PTXD_CACHE_DIR"] = cache
-        with subprocess.Popen(
-            command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
-        ) as process:
-            try:
-                if not (announcement := process.stdout.readline()):
-                    log.seek(0)
-                    sys.exit(f"the service did not start:\n{log.read()}")
-                with ptxd.Client(announcement.split()[-1]) as client:
-                    yield client
-            finally:
-                process.terminate()
+FURTHER = {"numba spills": "", "ptxd spills": "", "mlir ms": ".1f", "speed-up on mlir": ".2f"}
 
 
 def compile_with_ptxd(client: ptxd.Client, program: Program, kernel: str, round: int) -> tuple[float, dict]:
@@ -94,28 +71,37 @@ def numba_registers(compiled: Any) -> int:
     return int(re.search(attribute, listing)[1], 16)
 
 
+def numba_spills(client: ptxd.Client, compiled: Any) -> int:
+    """A cubin does not say, so its PTX is assembled again."""
+    (result,) = client.resources(ptx=compiled.library.get_lto_ptx(), archs=[ARCH])["results"]
+    return result["resources"]["spill_store_bytes"]
+
+
 def measure(client: ptxd.Client, program: Program, kernel: str, rounds: int) -> list[float]:
-    """The columns of `COMPARED` and of `SPLIT`."""
-    theirs, ours = [], []
+    """The columns of `COMPARED`, `SPLIT` and `FURTHER`."""
+    theirs, ours, others = [], [], []
     for round in range(1 + rounds):
         numba_ms, compiled = compile_with_numba(program, kernel)
         ptxd_ms, reply = compile_with_ptxd(client, program, kernel, round)
         stages = [reply["timings_ms"][each] for each in STAGES]
         theirs.append(numba_ms)
+        others.append(None if None in others else mlir_peer.compile_ms(program, kernel, COMPUTE_CAPABILITY))
         ours.append((ptxd_ms, *stages, ptxd_ms - sum(stages)))
     # The first round only warms both up.
     numba_ms = median(theirs[1:])
     ptxd_ms, *split = map(median, zip(*ours[1:], strict=True))
     registers = numba_registers(compiled), reply["resources"]["registers"]
-    return [numba_ms, ptxd_ms, ptxd_ms / numba_ms, *registers, *split]
+    spills = numba_spills(client, compiled), reply["resources"]["spill_store_bytes"]
+    mlir = () if None in others else (median(others[1:]), median(others[1:]) / ptxd_ms)
+    return [numba_ms, ptxd_ms, numba_ms / ptxd_ms, *registers, *split, *spills, *mlir]
 
 
 def main() -> int:
     programs, rounds = parse_arguments(__doc__, [each for each in applications() if each.signatures], 5)
     rows, failures = [], []
-    with serving() as client, peer.without_gpu(COMPUTE_CAPABILITY):
+    with serving() as url, ptxd.Client(url) as client, peer.without_gpu(COMPUTE_CAPABILITY):
         print(f"ptxd {ptxd.__version__} against {peer.NAME}, for {ARCH}: medians of {rounds}\n")
-        table = Table({"kernel": "", **COMPARED, **SPLIT}, label_width=43)
+        table = Table({"kernel": "", **COMPARED, **SPLIT, **FURTHER}, label_width=43)
         for program in programs:
             for kernel in program.signatures:
                 label = f"{program.name}.{kernel}"
@@ -127,13 +113,15 @@ def main() -> int:
                 else:
                     table.row(label, *rows[-1])
     if rows:
-        columns = list(zip(*rows, strict=True))
+        columns = list(zip(*rows, strict=False))
         table.row(f"geometric mean of {len(rows)}", *map(geometric_mean, columns[: len(COMPARED)]))
         shares = [
             mean(part / whole for part, whole in zip(each, columns[1], strict=True))
-            for each in columns[len(COMPARED) :]
+            for each in columns[len(COMPARED) :][: len(SPLIT)]
         ]
         print("\nMean share of ptxd's time:", ", ".join(map("{} {:.0%}".format, SPLIT, shares)))
+        if whole := [row[-1] for row in rows if len(row) == len(COMPARED | SPLIT | FURTHER)]:
+            print(f"On numba-cuda-mlir, which compiles {len(whole)}: {geometric_mean(whole):.2f}")
     for failure in failures:
         print(f"\n{failure}", file=sys.stderr)
     return 1 if failures else 0

@@ -1,109 +1,143 @@
-"""The time that kernels take on the GPU: ptxd's code against numba-cuda's, on the same launches."""
+"""The GPU's time for each program's unchanged `workload()`: through ptxd's service, against numba-cuda."""
 
-import faulthandler
-import multiprocessing
+import inspect
 import sys
-import traceback
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from dataclasses import dataclass, field
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
+import numpy as np
+
+from benchmarks import contenders, cuda_cpp
+from benchmarks.contenders import Contender, serving, together
 from benchmarks.programs import Program, applications, parse_arguments
+from benchmarks.results import check_close
 from benchmarks.table import Table
-from ptxd_compiler.errors import CompileError
-from ptxd_service.execution.devices import NoDevice
 
 COLUMNS = {
-    "kernel": "",
-    "numba us": ".1f",
-    "ptxd us": ".1f",
-    "ptxd/numba": ".3f",
-    "numba regs": ".3g",
-    "ptxd regs": ".3g",
-    "difference": ".2g",
+    "workload": "",
+    "numba us": ".0f",
+    "general us": ".0f",
+    "ptxd us": ".0f",
+    "general speed-up": ".2f",
+    "speed-up": ".2f",
+    "difference": ".1g",
+    "C++ us": ".0f",
 }
-# For one program. Only the end of its process stops an endless kernel.
-DEADLINE_S = 30
+WARM_UP_S = 0.4
+CALLS = 10
+# Repeated, this byte is an ordinary number in every type.
+FILLER = 0x3F
+
+# A contender's state: its ways to run the current workload, and that workload's variables.
+_runs: dict[str, Callable[[], None]] = {}
+_variables: dict[str, Any] = {}
 
 
-@dataclass
-class Outcome:
-    rows: list[tuple] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    # After a fault, a process can no longer use the GPU.
-    needs_new_process: bool = False
+def prepare(program: Program) -> None:
+    _runs.clear()
+    _variables.clear()
+    _runs["python"] = run = program.execute().workload()
+    _variables.update(inspect.getclosurevars(run).nonlocals)
 
 
-def describe() -> str:
-    """Runs in the worker, like `measure`: only it loads CUDA."""
-    from benchmarks import peer, replay
-
-    gpu = replay.gpu()
-    return f"ptxd against {peer.NAME} on {gpu.name} ({gpu.arch}, CUDA {gpu.driver})"
+def prepare_cpp(program: Program) -> None:
+    _runs["cpp"] = cuda_cpp.launcher(program.name, _variables)
 
 
-def measure(program: Program, rounds: int) -> Outcome:
-    from benchmarks import replay
-
-    outcome = Outcome()
-    faulthandler.dump_traceback_later(DEADLINE_S, exit=True)
-    try:
-        launches = replay.record(program)
-        kernels = [each.kernel for each in launches]
-        for index, launch in enumerate(launches):
-            repeat = f" #{index + 1}" if kernels.count(launch.kernel) > 1 else ""
-            label = f"{program.name}.{launch.kernel}{repeat}"
-            both = replay.Replay(program, launch)
-            difference, agree = both.compare()
-            theirs, ours = (1000 * each for each in both.milliseconds(rounds))
-            outcome.rows.append((label, theirs, ours, ours / theirs, *both.registers(), difference))
-            if not agree:
-                outcome.failures.append(f"{label}: the results differ by {difference:.3g}")
-    except CompileError as error:
-        outcome.failures.append(f"{program.name}: {error}")
-    except Exception:
-        outcome.failures.append(f"{program.name}: {traceback.format_exc(limit=-4)}")
-        outcome.needs_new_process = True
-    faulthandler.cancel_dump_traceback_later()
-    return outcome
+def find_outputs() -> list[str]:
+    """The arrays that a run changes. ptxd's new memory is zeros, so none can hold its result already."""
+    arrays = {name: each for name, each in _variables.items() if hasattr(each, "copy_to_host")}
+    before = {name: each.copy_to_host() for name, each in arrays.items()}
+    _runs["python"]()
+    return [name for name, each in arrays.items() if not np.array_equal(each.copy_to_host(), before[name])]
 
 
-def new_worker() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=faulthandler.enable)
+def warm_up(way: str) -> None:
+    end = time.monotonic() + WARM_UP_S
+    while time.monotonic() < end:
+        contenders.device_seconds(_runs[way], CALLS)
+
+
+def seconds(way: str) -> float:
+    return contenders.device_seconds(_runs[way], CALLS)
+
+
+def save_results(way: str, outputs: list[str], path: Path) -> None:
+    # Without the filler, code that writes nothing would show an earlier launch's result.
+    for each in map(_variables.get, outputs):
+        each.copy_to_device(np.full(each.nbytes, FILLER, np.uint8).view(each.dtype).reshape(each.shape))
+    _runs[way]()
+    for name in outputs:
+        np.save(f"{path}.{name}.npy", _variables[name].copy_to_host())
+
+
+def check(outputs: list[str], paths: list[Path]) -> float:
+    """The paths are of numba-cuda, the general kernels, ptxd, and perhaps C++. Gives ptxd's difference."""
+    differences = []
+    for name in outputs:
+        theirs, general, ours, *others = (np.load(f"{each}.{name}.npy", "r") for each in paths)
+        if not np.array_equal(ours.view(np.uint8), general.view(np.uint8)):
+            raise RuntimeError(f"a variant's `{name}` has other bits than the general kernel's")
+        differences.append(check_close(ours, theirs, f"`{name}`"))
+        for each in others:
+            check_close(each, theirs, f"`{name}` from C++")
+    return max(differences)
+
+
+def measure(program: Program, everyone: list[Contender], rounds: int) -> list[float]:
+    """The columns after the first."""
+    numba, general, _ = everyone
+    together(everyone, prepare, program)
+    outputs = general.call(find_outputs)
+    ways = [(each, "python") for each in everyone]
+    if program.name in cuda_cpp.PROGRAMS:
+        numba.call(prepare_cpp, program)
+        ways.append((numba, "cpp"))
+    for contender, way in ways:
+        contender.call(warm_up, way)
+    times = contenders.in_turns(rounds, *(partial(contender.call, seconds, way) for contender, way in ways))
+    with tempfile.TemporaryDirectory() as directory:
+        paths = [Path(directory, str(number)) for number in range(len(ways))]
+        saving = [
+            each.submit(save_results, way, outputs, path)
+            for (each, way), path in zip(ways, paths, strict=True)
+        ]
+        for each in saving:
+            each.result()
+        difference = check(outputs, paths)
+    theirs, plain, ours, *cpp = (1e6 * each for each in times)
+    return [theirs, plain, ours, theirs / plain, theirs / ours, difference, *cpp]
 
 
 def main() -> int:
-    programs, rounds = parse_arguments(__doc__, [each for each in applications() if each.has_workload], 15)
-    worker = new_worker()
-    try:
-        print(f"{worker.submit(describe).result()}: medians of {rounds}\n")
-    except NoDevice as error:
-        sys.exit(f"this benchmark needs a GPU, but {error}")
-    table = Table(COLUMNS, label_width=34)
-    rows, failures = [], []
-    for program in programs:
-        try:
-            outcome = worker.submit(measure, program, rounds).result()
-        except BrokenExecutor:
-            failure = f"{program.name}: the process crashed, or took more than {DEADLINE_S} s"
-            outcome = Outcome(failures=[failure], needs_new_process=True)
-        for row in outcome.rows:
-            table.row(*row)
-        if outcome.failures:
-            table.row(f"{program.name} FAILED")
-        else:
-            rows += outcome.rows
-        failures += outcome.failures
-        if outcome.needs_new_process:
-            worker.shutdown()
-            worker = new_worker()
-    worker.shutdown()
+    programs, rounds = parse_arguments(__doc__, [each for each in applications() if each.has_workload], 7)
+    rows = []
+    with (
+        serving() as url,
+        serving(variants="false") as plain_url,
+        Contender(contenders.as_numba_cuda) as numba,
+        Contender(contenders.as_ptxd, plain_url, "gpu") as general,
+        Contender(contenders.as_ptxd, url, "gpu") as ours,
+    ):
+        print(f"On {together([ours, general, numba], contenders.device_name)[0]}: medians of {rounds}\n")
+        table = Table(COLUMNS, label_width=20)
+        for program in programs:
+            try:
+                rows.append(measure(program, [numba, general, ours], rounds))
+            except Exception as error:
+                table.row(f"{program.name} FAILED: {error!r}")
+            else:
+                table.row(program.name, *rows[-1])
     if rows:
-        columns = list(zip(*rows, strict=True))[1:-1]
-        table.row(f"geometric mean of {len(rows)}", *map(geometric_mean, columns))
-    for failure in failures:
-        print(f"\n{failure}", file=sys.stderr)
-    return 1 if failures else 0
+        table.row(
+            f"geometric mean of {len(rows)}", *(geometric_mean(row[at] for row in rows) for at in range(5))
+        )
+    return int(len(rows) < len(programs))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -33,7 +33,7 @@ def argument_types(signature: str) -> tuple:
 
 
 @contextmanager
-def without_gpu(compute_capability: tuple[int, int]) -> Iterator[None]:
+def without_gpu(compute_capability: tuple[int, int], devices: ModuleType = devices) -> Iterator[None]:
     """Compiling asks the GPU only for its compute capability."""
     context = SimpleNamespace(device=SimpleNamespace(compute_capability=compute_capability))
     with patch.multiple(

@@ -46,6 +46,14 @@ def _read(path: Path) -> Program:
     return Program(path, source, signatures, has_workload)
 
 
+def parse_target(description: str) -> str:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--target", choices=("gpu", "cpu"), default="gpu", help="the CPU leaves numba-cuda out"
+    )
+    return parser.parse_args().target
+
+
 def parse_arguments(description: str, offered: list[Program], rounds: int) -> tuple[list[Program], int]:
     """The programs and the number of rounds that the command line asks for."""
     by_name = {each.name: each for each in offered}

@@ -35,9 +35,9 @@ class Specialiser:
 
     def choose(self, variants: Variants, label: str, sizes: Sequence[int], params: bytes) -> NamedLaunch:
         route = variants.route(sizes, params)
+        if not self._is_sampling.is_set():
+            self._is_sampling.set()
         if route.kinds:
-            if not self._is_sampling.is_set():
-                self._is_sampling.set()
             # A launch that is queued can no longer take a variant, and a loop queues a thousand in no time.
             while route.code is variants.general and route.is_promising() and self._stream.is_far_behind():
                 pass
@@ -47,7 +47,7 @@ class Specialiser:
                 self._ordered = variants, facts
                 self._compiler.order_variant(variants.id, facts)
         self.launches += route.code is not variants.general
-        return NamedLaunch(route.code, label, route.charge if route.kinds else None)
+        return NamedLaunch(route.code, label, route.charge)
 
     def _collect(self, variants: Variants, facts: LaunchFacts) -> bool:
         for artifact in self._compiler.finished_variants():

@@ -1,6 +1,7 @@
 """Which variants of one kernel are worth compiling, and which of them a launch may run."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ MAX_VARIANTS = 12
 _REMEMBERED = 256
 _TRIAL_LAUNCHES = 128
 _SHORT_S = 30e-6
+# About what it takes to work out a route.
+_PLAN_S = 50e-6
+_FREE_PLANS = 128
+_MOST_CHANGES = 16
 _Value = TypeVar("_Value")
 
 
@@ -36,9 +41,11 @@ class Route:
     code: Code
     # Those of its kinds that could still get a better variant, the narrowest first.
     kinds: list[_Kind]
+    # Of all the kernel's launches.
+    account: _Kind
 
     def charge(self, seconds: float) -> None:
-        for each in self.kinds:
+        for each in (*self.kinds, self.account):
             each.busy_s += seconds
 
     def is_promising(self) -> bool:
@@ -60,27 +67,50 @@ class Variants:
         self._made: dict[LaunchFacts, Code | None] = {}
         self._kinds: dict[Hashable, _Kind] = {}
         self._routes: dict[Hashable, Route] = {}
+        self._changes: Counter[int] = Counter()
+        self._account = _Kind(LaunchFacts(), busy_s=_FREE_PLANS * _PLAN_S)
+        self._planning_s = 0.0
+        self._unplanned = Route(general, [], self._account)
         self._is_unloaded = False
 
     def route(self, sizes: Sequence[int], params: bytes) -> Route:
         """`sizes` and `params` have been checked."""
         key = sizes, self._reader.words(params)
-        return self._routes.get(key) or _remember(self._routes, key, self._plan(self._reader.facts(*key)))
+        if route := self._routes.get(key):
+            return route
+        # Short launches that are all different would spend longer here than on the device.
+        if self._planning_s > self._account.busy_s:
+            return self._unplanned
+        self._planning_s += _PLAN_S
+        return _remember(self._routes, key, self._plan(self._reader.facts(*key)))
 
     def _plan(self, launch: LaunchFacts) -> Route:
         fitting = [facts for facts, code in self._made.items() if code and hold_of(facts, launch)]
         best = max(fitting, key=_count_known, default=None)
-        route = Route((best and self._made[best]) or self.general, [])
+        route = Route((best and self._made[best]) or self.general, [], self._account)
+        narrow = self._note(self._reader.without_scalars(launch), launch)
+        broad = self._note((launch.geometry[3:6], launch.is_aligned, launch.is_frozen), launch)
+        self._ignore_counters(narrow, launch)
         if len(self._made) < MAX_VARIANTS:
-            broad = launch.geometry[3:6], launch.is_aligned, launch.is_frozen
-            for key in (self._reader.without_scalars(launch), broad):
-                kind = self._kinds.pop(key, None) or _Kind(launch)
-                _remember(self._kinds, key, kind).facts = in_common(kind.facts, launch)
-                if kind.facts not in self._made and (
-                    not best or _count_known(kind.facts) > _count_known(best)
-                ):
-                    route.kinds.append(kind)
+            known = _count_known(best) if best else 0
+            route.kinds = [
+                x for x in (narrow, broad) if x.facts not in self._made and _count_known(x.facts) > known
+            ]
         return route
+
+    def _note(self, key: Hashable, launch: LaunchFacts) -> _Kind:
+        kind = self._kinds.pop(key) if key in self._kinds else _Kind(launch)
+        _remember(self._kinds, key, kind)
+        kind.facts = in_common(kind.facts, launch)
+        return kind
+
+    def _ignore_counters(self, kind: _Kind, launch: LaunchFacts) -> None:
+        """A scalar such as a step's number would make every launch need a route of its own."""
+        for at, (steady, now) in enumerate(zip(kind.facts.values, launch.values, strict=True)):
+            if steady != now:
+                self._changes[at] += 1
+                if self._changes[at] == _MOST_CHANGES:
+                    self._reader.ignore(at)
 
     def count(self, route: Route) -> LaunchFacts | None:
         """Notes a launch. Gives the facts of a variant, if its kind has run long enough to repay one."""

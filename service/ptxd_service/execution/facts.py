@@ -44,9 +44,18 @@ class FactReader:
             shape, strides = slice(at + 1, middle), slice(middle, middle + type.ndim * (type.layout == "A"))
             itemsize = type.dtype.numpy_dtype.itemsize
             self._arrays.append(_Array(at, shape, strides, itemsize, params[at].argument in written))
+        self._params = params
+        self._lay_out()
+
+    def ignore(self, scalar: int) -> None:
+        """From now on, nothing is known of this parameter."""
+        self._is_integer[scalar] = False
+        self._lay_out()
+
+    def _lay_out(self) -> None:
         layout, end = "<", 0
-        for at, param in enumerate(params):
-            is_read = self._is_integer[at] or at in types
+        for param, is_integer in zip(self._params, self._is_integer, strict=True):
+            is_read = is_integer or param.role == "data"
             layout += f"{param.offset - end}x" + (_SIGNED[param.size] if is_read else f"0s{param.size}x")
             end = param.offset + param.size
         # One word for each parameter. Launches that differ only in their floats have the same words.

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import ssl
+import sys
 import time
 import weakref
 from contextlib import suppress
@@ -11,11 +12,18 @@ from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
-
 import ptxd
 from ptxd import _local_service
 from ptxd.errors import AccessDenied, CompileError, KernelError, PtxdError, RequestError, ServiceUnreachable
+
+# httpx would load its own command line, which takes longer than the rest of it and all of ptxd together.
+_hides_command = "httpx" not in sys.modules
+if _hides_command:
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+import httpx  # noqa: E402
+
+if _hides_command:
+    del sys.modules["httpx._main"]
 
 _ERRORS = {
     "compile_error": CompileError,
@@ -48,13 +56,13 @@ class Transport:
         self._http, self._pid = self._new_http(), os.getpid()
 
     def _new_http(self) -> httpx.Client:
-        # The service bounds each request's time itself. A proxy could not reach a private one, which
-        # has no certificate to check either; loading the authorities would only cost time.
+        # The service bounds each request's time itself. A proxy could not reach a private one.
+        # Plain HTTP has no certificate to check, and loading the authorities would only cost time.
         http = httpx.Client(
             timeout=httpx.Timeout(None, connect=10),
             limits=httpx.Limits(max_keepalive_connections=20, keepalive_expiry=_KEEPALIVE_S),
             trust_env=not self.is_private,
-            verify=not self.is_private,
+            verify=not (self.is_private or self._url.startswith("http://")),
         )
         # Threads, old contexts and exit handlers share a transport, so none of them can close it.
         weakref.finalize(self, http.close).atexit = False

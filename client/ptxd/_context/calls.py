@@ -21,6 +21,8 @@ _COMMAND_BYTES = 2 << 10
 _QUEUED_STRETCHES = 2 * protocol.WINDOW
 # On Windows, Ctrl-C does not interrupt a wait for a lock.
 _WAKE_S = 0.1
+# To make one costs more than to pack a launch, and threads cannot share one.
+_idle_packers: list[msgpack.Packer] = []
 
 
 class Calls:
@@ -153,8 +155,14 @@ class Calls:
 
 
 def _pack(command: tuple[object, ...]) -> bytes:
-    # A shape may hold NumPy's integers. A packer's default buffer would cost more than the packing.
-    return msgpack.packb(command, default=operator.index, buf_size=512)  # type: ignore[call-arg]
+    try:
+        packer = _idle_packers.pop()
+    except IndexError:
+        # A shape may hold NumPy's integers.
+        packer = msgpack.Packer(default=operator.index)
+    packed = packer.pack(command)
+    _idle_packers.append(packer)
+    return packed
 
 
 def _write(text: str) -> None:

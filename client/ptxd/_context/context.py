@@ -19,7 +19,7 @@ from ptxd._context.calls import Calls
 from ptxd._context.failures import CLOSED, to_exception
 from ptxd._context.handles import Buffer, Event, Kernel, Module, View
 from ptxd._context.identity import identify
-from ptxd._context.launches import Dims, Launcher, label_of, users_frame
+from ptxd._context.launches import Dims, Launcher, users_frame, users_line
 from ptxd._context.link import Call, Link
 from ptxd._context.spares import Spares
 from ptxd._context.transfers import Transfers
@@ -125,30 +125,19 @@ class Context:
         shared_bytes: int = 0,
         *,
         wait: bool = False,
+        is_users: bool = True,
     ) -> None:
         """With `wait`, what the kernel raises is raised here; without, by the next synchronising call."""
-        if self._is_cpu and not Context._has_warned_of_cpu:
+        if self._is_cpu and is_users and not Context._has_warned_of_cpu:
             self._warn_of_cpu()
-        self.enqueue(kernel, args, grid, block, shared_bytes, wait)
-
-    def enqueue(
-        self,
-        kernel: Kernel,
-        args: Sequence[object],
-        grid: Dims,
-        block: Dims,
-        shared_bytes: int = 0,
-        wait: bool = False,
-    ) -> None:
-        """`launch`, also for kernels that are not the user's."""
         launcher = self._launcher(kernel)
         geometry, values = launcher.geometry(grid, block, shared_bytes), launcher.values(args)
-        fields = launcher.module.number, label_of(users_frame()), geometry, values
+        number, label = launcher.module.number, users_line()
         if wait:
-            self.ask_synchronized(protocol.RUN, *fields)
+            self.ask_synchronized(protocol.RUN, number, label, geometry, values)
         else:
             # The limit on printed text is a batch's.
-            self.calls.post((protocol.LAUNCH, *fields), ends_batch=launcher.prints)
+            self.calls.post((protocol.LAUNCH, number, label, geometry, values), ends_batch=launcher.prints)
 
     def record_event(self) -> Event:
         event = Event(self, next(self._numbers))

@@ -50,17 +50,21 @@ class Launcher:
         self._geometries: dict[object, Geometry] = {}
         names = [each["name"] for each in launch["arguments"]]
         self._arity = len(names)
-        argument_types = [type_from_json(each["type"]) for each in launch["arguments"]]
+        self.argument_types = [type_from_json(each["type"]) for each in launch["arguments"]]
         self._encoders = [
-            (index, self._encoder(param, argument_types[index]))
+            (index, self._encoder(param, self.argument_types[index]))
             for param in launch["params"]
             if param["role"] in ("value", "data", "present")
             for index in [names.index(param["argument"])]
         ]
+        is_plain = [index for index, _ in self._encoders] == list(range(self._arity))
+        self._one_each = [encode for _, encode in self._encoders if is_plain]
 
     def values(self, args: Sequence[object]) -> list[object]:
         if len(args) != self._arity:
             raise TypeError(f"`{self.name}` takes {self._arity} arguments, but got {len(args)}")
+        if self._one_each:
+            return list(map(operator.call, self._one_each, args))
         return [encode(args[index]) for index, encode in self._encoders]
 
     def geometry(self, grid: Dims, block: Dims, shared_bytes: int) -> Geometry:
@@ -186,19 +190,21 @@ def _refusal(message: str) -> CudaAPIError:
     return CudaAPIError(INVALID_VALUE, message)
 
 
-def users_frame() -> FrameType:
-    """The innermost frame of the code that uses ptxd."""
-    frame = sys._getframe(1)
+def users_frame(depth: int = 1) -> FrameType:
+    """The innermost frame of the code that uses ptxd, from `depth` frames up."""
+    frame = sys._getframe(depth)
     while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
         frame = frame.f_back
     return frame
 
 
-def label_of(frame: FrameType) -> str:
-    return f"{_file_of(frame.f_code.co_filename)}:{frame.f_lineno}"
+def users_line() -> str:
+    # Each frame that is looked at has to be built first, so this starts at the caller's caller.
+    frame = users_frame(3)
+    return _label(frame.f_code.co_filename, frame.f_lineno)
 
 
 @functools.lru_cache(1024)
-def _file_of(filename: str) -> str:
+def _label(filename: str, line: int) -> str:
     # A path need not be valid Unicode.
-    return filename.encode(errors="backslashreplace").decode()
+    return f"{filename.encode(errors='backslashreplace').decode()}:{line}"

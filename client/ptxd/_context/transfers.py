@@ -184,7 +184,7 @@ class Transfers:
         target, source = layouts.as_words(target, source)
         blocks = min(-(-math.prod(target.shape) // _BLOCK), _MOST_BLOCKS)
         kernel = self._copy_kernel(target.dtype, len(target.shape))
-        self._context.enqueue(kernel, (target, source), blocks, _BLOCK)
+        self._context.launch(kernel, (target, source), blocks, _BLOCK, is_users=False)
 
     def _copy_kernel(self, word: np.dtype[Any], ndim: int) -> Kernel:
         if (word, ndim) not in self._kernels:

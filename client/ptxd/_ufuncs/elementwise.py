@@ -8,7 +8,7 @@ import numpy as np
 
 from ptxd import _context, types
 from ptxd._context import Context, View
-from ptxd._core_dimensions import CoreDimensions, elementwise_layout
+from ptxd._core_dimensions import CoreDimensions, Shape, elementwise_layout
 from ptxd._ufuncs import operands
 from ptxd._ufuncs.function import DeviceFunction, launch, result_dtype
 from ptxd._ufuncs.operands import Operand
@@ -40,7 +40,7 @@ class Vectorized(DeviceFunction):
         inputs = list(map(operands.as_operand, args))
         signature = self._choose(inputs)
         given = None if out is None else operands.shape_of(operands.as_output(out, None))
-        shape, _ = self._dimensions.resolve(list(map(operands.shape_of, inputs)), [given])
+        shape = self._result_shape(tuple(map(operands.shape_of, inputs)), given)
 
         context = _context.current()
         dtypes = [types.as_dtype(each) for each in signature.args] if signature else [None] * self.nin
@@ -73,6 +73,11 @@ class Vectorized(DeviceFunction):
             return out
         is_resident = any(isinstance(each, View) for each in inputs)
         return DeviceNDArray._of(result) if is_resident else operands.to_host(context, result)
+
+    def _result_shape(self, inputs: tuple[Shape, ...], out: Shape | None) -> Shape:
+        if len(set(inputs)) == 1 and out in (None, inputs[0]):
+            return inputs[0]
+        return self._dimensions.resolve(inputs, [out])[0]
 
     def _apply(
         self, context: Context, signature: types.Signature | None, inputs: list[Any], result: View
@@ -109,6 +114,8 @@ def _spread(context: Context, source: View, result: View) -> View:
     """An input with the result's shape. One that the result would overwrite out of step is copied first."""
     if source.buffer is result.buffer and source != result:
         source = operands.copied(context, source)
+    if source.shape == result.shape:
+        return source
     strides = [
         0 if extent == 1 else stride for extent, stride in zip(source.shape, source.strides, strict=True)
     ]
@@ -118,6 +125,8 @@ def _spread(context: Context, source: View, result: View) -> View:
 def _merged(views: Sequence[View]) -> list[View]:
     """Views of one shape, with as few axes as they allow, in the order of the last one's memory."""
     shape = views[-1].shape
+    if len(shape) == 1 and shape != (1,):
+        return list(views)
     axes = sorted(
         (axis for axis, extent in enumerate(shape) if extent != 1), key=lambda at: -abs(views[-1].strides[at])
     )

@@ -14,8 +14,8 @@ from ptxd._context import Context, Kernel, View
 from ptxd._core_dimensions import launch_size
 from ptxd._host.functions import kernel_options
 from ptxd._host.signatures import choose, read_signature
-from ptxd._ufuncs.operands import Operand, operand_type
-from ptxd.types._tagged import type_from_json, type_to_json
+from ptxd._ufuncs.operands import Operand, operand_type, type_key
+from ptxd.types._tagged import type_to_json
 
 
 class DeviceFunction:
@@ -44,6 +44,7 @@ class DeviceFunction:
         options = kernel_options({**decorated.options, **options})
         self._ptxd_function_ = (self.py_func, kind, options, self._signatures, layout)
         self._kernels: dict[Hashable, Kernel] = {}
+        self._choices: dict[object, types.Signature] = {}
         self._lock = threading.Lock()
         # As in Numba, signatures freeze the function's globals here.
         self._fields = request_fields(self) if self._signatures else None
@@ -52,6 +53,14 @@ class DeviceFunction:
         """As NumPy does; failing that, as Numba does, which converts a number to any type of its kind."""
         if not self._signatures:
             return None
+        key = tuple(
+            (type(each), (each if isinstance(each, View) else np.asarray(each)).dtype) for each in inputs
+        )
+        if key not in self._choices:
+            self._choices[key] = self._match(inputs)
+        return self._choices[key]
+
+    def _match(self, inputs: Sequence[Operand]) -> types.Signature:
         stand_ins = [np.empty(0, each.dtype) if isinstance(each, View) else each for each in inputs]
         try:
             return choose(self.py_func.__name__, self._signatures, stand_ins)
@@ -63,12 +72,14 @@ class DeviceFunction:
         self, context: Context, signature: types.Signature | None, operands: Mapping[str, Any]
     ) -> Kernel:
         """The kernel for views and NumPy scalars, by name."""
-        given = {name: operand_type(each) for name, each in operands.items()}
-        key = context.device["arch"], signature, tuple(given.items())
+        # The signatures live as long as this does.
+        key = context.device["arch"], id(signature), *operands, *map(type_key, operands.values())
         with self._lock:
             if key not in self._kernels:
                 fields = dict(self._fields or request_fields(self))
-                fields["argument_types"] = {name: type_to_json(each) for name, each in given.items()}
+                fields["argument_types"] = {
+                    name: type_to_json(operand_type(each)) for name, each in operands.items()
+                }
                 if signature is not None:
                     fields["signature"] = _spelt(signature)
                 self._kernels[key] = context.kernel(**fields)
@@ -83,7 +94,9 @@ def _spelt(signature: types.Signature) -> Any:
 
 
 def result_dtype(kernel: Kernel) -> np.dtype[Any]:
-    return types.as_dtype(type_from_json(kernel.reply["launch"]["arguments"][-1]["type"]["dtype"]))
+    output = kernel.launcher.argument_types[-1]
+    assert isinstance(output, types.Array)
+    return types.as_dtype(output.dtype)
 
 
 def launch(context: Context, kernel: Kernel, operands: Mapping[str, Any], loop: tuple[int, ...]) -> None:

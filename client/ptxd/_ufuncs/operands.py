@@ -1,7 +1,8 @@
 """A ufunc's arguments, on their way to the device and back."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -45,16 +46,16 @@ def shape_of(operand: Operand) -> tuple[int, ...]:
     return getattr(operand, "shape", ())
 
 
-def _strides(shape: Sequence[int], itemsize: int, is_fortran: bool) -> tuple[int, ...]:
+@functools.lru_cache(256)
+def _strides(shape: tuple[int, ...], itemsize: int, is_fortran: bool) -> tuple[int, ...]:
     inner = (shape[:axis] if is_fortran else shape[axis + 1 :] for axis in range(len(shape)))
     return tuple(itemsize * math.prod(each) for each in inner)
 
 
 def _is_contiguous(array: View | NDArray[Any], is_fortran: bool) -> bool:
-    axes = zip(
-        array.shape, array.strides, _strides(array.shape, array.dtype.itemsize, is_fortran), strict=True
-    )
-    return all(extent == 1 or stride == packed for extent, stride, packed in axes)
+    packed = _strides(array.shape, array.dtype.itemsize, is_fortran)
+    axes = zip(array.shape, array.strides, packed, strict=True)
+    return array.strides == packed or all(extent == 1 or ours == theirs for extent, ours, theirs in axes)
 
 
 def prefers_fortran(*operands: Operand) -> bool:
@@ -103,3 +104,10 @@ def operand_type(operand: View | np.generic | None) -> types.Type:
         return types.typeof(operand)
     layout: Any = "C" if _is_contiguous(operand, False) else "A"
     return types.Array(types.from_dtype(operand.dtype), len(operand.shape), layout)
+
+
+def type_key(operand: View | np.generic | None) -> Hashable:
+    """Equal for operands of one type, and much quicker to get."""
+    if isinstance(operand, View):
+        return operand.dtype, len(operand.shape), _is_contiguous(operand, False)
+    return None if operand is None else (operand.dtype,)

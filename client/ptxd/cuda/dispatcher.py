@@ -77,6 +77,8 @@ class CUDADispatcher:
     def __getitem__(self, configuration: tuple[Any, ...]) -> Callable[..., None]:
         if type(configuration) is tuple and len(configuration) == 2:
             grid, block = configuration
+            if type(grid) is int and type(block) is int:
+                return functools.partial(self._launch, (grid, 1, 1), (block, 1, 1), 0)
             return functools.partial(self._launch, _dim3(grid, "griddim"), _dim3(block, "blockdim"), 0)
         if not isinstance(configuration, tuple) or not 2 <= len(configuration) <= 4:
             raise ValueError("a launch takes [griddim, blockdim], and then maybe a stream and shared bytes")
@@ -321,8 +323,6 @@ class CUDADispatcher:
 
 
 def _dim3(given: Any, name: str) -> _Dim3:
-    if type(given) is int:
-        return given, 1, 1
     sizes = given if isinstance(given, (tuple, list)) else (given,)
     if given is None or not 1 <= len(sizes) <= 3:
         raise ValueError(f"{name} must be 1, 2 or 3 integers, not {given!r}")

@@ -16,6 +16,7 @@ from ptxd_service.contexts.specialising import Specialiser
 from ptxd_service.contexts.streams import Stream
 from ptxd_service.contexts.variants import Variants
 from ptxd_service.execution.device import ALLOCATION_ALIGNMENT, Allocation, Device, HostBytes
+from ptxd_service.execution.geometry import Geometry
 from ptxd_service.execution.printing import PrintCapture
 from ptxd_service.problems import ProblemCode, ServiceError
 
@@ -23,6 +24,8 @@ _MALFORMED = (ValueError, TypeError, LookupError, OverflowError, struct.error, m
 _LONGEST_LABEL = 4096
 # Room for a list is taken when its length is read, whether or not its items follow.
 _LONGEST_LIST = 1 << 15
+_PREPARED_LAUNCHES = 256
+_Prepared = tuple[NamedLaunch, bytes, Geometry]
 
 
 class Quota(Protocol):
@@ -41,6 +44,7 @@ class Executor:
     ) -> None:
         self._held_bytes = 0
         self._unloaded_kernels = 0
+        self._variant_launches = 0
         self._specialiser = specialiser
         self._device = device
         self._stream = stream
@@ -50,6 +54,8 @@ class Executor:
         self._kernels: dict[int, HeldKernel] = {}
         self._variants: dict[int, Variants] = {}
         self._shared: SharedMemory | None = None
+        # A loop makes the same launches again and again, so each is checked and packed once.
+        self._prepared: dict[tuple[Any, ...], _Prepared] = {}
         self._events: dict[int, Any] = {}
         self._reply: dict[str, Any] = {}
         self._commands: dict[str, Callable[..., object]] = {
@@ -76,11 +82,7 @@ class Executor:
 
     def counts(self) -> tuple[int, int, int]:
         """Bytes held, kernels unloaded, and launches of variants."""
-        return (
-            self._held_bytes,
-            self._unloaded_kernels,
-            self._specialiser.launches if self._specialiser else 0,
-        )
+        return self._held_bytes, self._unloaded_kernels, self._variant_launches
 
     def hold(self, number: int, id: str, artifact: Artifact) -> None:
         kernel = self._kernels[number] = HeldKernel(self._device, artifact, self._buffers)
@@ -141,6 +143,7 @@ class Executor:
         # Its allocation may have failed.
         if allocation := self._buffers.pop(number, None):
             self._synchronize()
+            self._prepared.clear()
             self._device.free(allocation)
             self._held_bytes -= _footprint(allocation.size)
 
@@ -187,15 +190,10 @@ class Executor:
             buffers[target], _integer(offset), buffers[source], _integer(source_offset), _integer(size)
         )
 
-    def _launch(self, number: int, label: str, sizes: Any, values: Any) -> None:
-        if type(label) is not str:
-            raise TypeError("a label must be text")
-        kernel = self._kernels[number]
-        launch = NamedLaunch(kernel.general, label[-_LONGEST_LABEL:])
+    def _launch(self, *fields: Any) -> None:
+        launch, params, geometry = self._prepared.get(fields) or self._prepare(*fields)
+        self._variant_launches += launch.kernel.is_variant
         try:
-            geometry, params = kernel.geometry(sizes), kernel.packer.pack(values)
-            if self._specialiser and (variants := self._variants.get(number)):
-                launch = self._specialiser.choose(variants, launch.label, sizes, params)
             if not launch.kernel.launch.prints:
                 self._stream.start(launch, params, geometry)
                 return
@@ -213,6 +211,25 @@ class Executor:
             # A fault may be an earlier launch's.
             raise error if self._device.faulted else launch.blamed_for(error) from None
 
+    def _prepare(self, number: int, label: str, sizes: Any, values: Any) -> _Prepared:
+        if type(label) is not str:
+            raise TypeError("a label must be text")
+        kernel, is_final = self._kernels[number], True
+        try:
+            geometry, params = kernel.geometry(sizes), kernel.packer.pack(values)
+        except ServiceError as error:
+            raise NamedLaunch(kernel.general, label[-_LONGEST_LABEL:]).blamed_for(error) from None
+        if self._specialiser and (variants := self._variants.get(number)):
+            route = self._specialiser.choose(variants, sizes, params)
+            launch, is_final = NamedLaunch(route.code, label[-_LONGEST_LABEL:], route.charge), route.is_final
+        else:
+            launch = NamedLaunch(kernel.general, label[-_LONGEST_LABEL:])
+        if is_final and len(label) <= _LONGEST_LABEL:
+            if len(self._prepared) >= _PREPARED_LAUNCHES:
+                self._prepared.clear()
+            self._prepared[number, label, sizes, values] = launch, params, geometry
+        return launch, params, geometry
+
     def _run(self, *fields: Any) -> None:
         self._synchronize()
         self._launch(*fields)
@@ -221,6 +238,7 @@ class Executor:
 
     def _unload(self, number: int) -> None:
         self._synchronize()
+        self._prepared.clear()
         self._kernels.pop(number).general.unload()
         if variants := self._variants.pop(number, None):
             variants.unload()

@@ -7,7 +7,7 @@ word is set aside on the device whenever that kernel is next launched under anot
 
 import ctypes
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from cuda.bindings import driver as cu
@@ -48,11 +48,22 @@ class GpuStream:
     def start(self, launch: NamedLaunch, params: bytes, geometry: Geometry) -> None:
         if len(self._launches) >= CAPACITY:
             self._failures = self.finish()
-        kernel, label, _ = launch
-        code, index = cast(GpuKernel, kernel.loaded()), len(self._launches)
-        watch = self._watches.get(kernel)
-        starts_run = code.record is not None and (watch is None or watch.label != label)
-        if watch and code.record and starts_run:
+        code: Any = launch.kernel.loaded()
+        if code.record:
+            self._start_watched(launch, code, params, geometry)
+        else:
+            code.start(params, geometry)
+        self._launches.append(launch)
+        self._write_count(len(self._launches))
+        if code.record and launch.kernel.launch.cooperative:
+            # A failure would leave the grid's barrier half way, and the next launch would hang at it.
+            self._failures = self.finish()
+
+    def _start_watched(self, launch: NamedLaunch, code: GpuKernel, params: bytes, geometry: Geometry) -> None:
+        assert code.record is not None
+        index, watch = len(self._launches), self._watches.get(launch.kernel)
+        starts_run = watch is None or watch.label != launch.label
+        if watch and starts_run:
             call(
                 cu.cuMemcpyDtoDAsync,
                 self._set_aside.address + index * _WORD,
@@ -61,15 +72,10 @@ class GpuStream:
                 STREAM,
             )
         code.start(params, geometry)
-        self._launches.append(launch)
         if starts_run:
-            watch = self._watches.setdefault(kernel, _Watch(code, label))
-            watch.label = label
+            watch = self._watches.setdefault(launch.kernel, _Watch(code, launch.label))
+            watch.label = launch.label
             watch.starts.append(index)
-        self._write_count(index + 1)
-        if kernel.launch.cooperative and code.record:
-            # A failure would leave the grid's barrier half way, and the next launch would hang at it.
-            self._failures = self.finish()
 
     def finish(self) -> list[ServiceError]:
         self._device.synchronize()

@@ -16,7 +16,8 @@ _KNOWN_GEOMETRIES = 256
 class Code:
     """A general kernel's or a variant's."""
 
-    def __init__(self, device: Device, artifact: Artifact) -> None:
+    def __init__(self, device: Device, artifact: Artifact, is_variant: bool = False) -> None:
+        self.is_variant = is_variant
         assert artifact.resources is not None
         self.name = artifact.kernel
         self.launch = launch_of(artifact)

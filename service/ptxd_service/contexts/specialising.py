@@ -7,9 +7,8 @@ from typing import Protocol
 
 from ptxd_compiler.artifact import Artifact
 from ptxd_compiler.request import LaunchFacts
-from ptxd_service.contexts.kernels import NamedLaunch
 from ptxd_service.contexts.streams import Stream
-from ptxd_service.contexts.variants import Variants
+from ptxd_service.contexts.variants import Route, Variants
 
 _SAMPLE_S = 0.002
 _IDLE_SAMPLES = 10
@@ -26,14 +25,13 @@ class VariantCompiler(Protocol):
 class Specialiser:
     def __init__(self, stream: Stream, compiler: VariantCompiler, patience: float) -> None:
         self.patience = patience
-        self.launches = 0
         self._stream = stream
         self._compiler = compiler
         self._ordered: tuple[Variants, LaunchFacts] | None = None
         self._is_sampling = threading.Event()
         threading.Thread(target=self._sample, daemon=True).start()
 
-    def choose(self, variants: Variants, label: str, sizes: Sequence[int], params: bytes) -> NamedLaunch:
+    def choose(self, variants: Variants, sizes: Sequence[int], params: bytes) -> Route:
         route = variants.route(sizes, params)
         if not self._is_sampling.is_set():
             self._is_sampling.set()
@@ -46,8 +44,7 @@ class Specialiser:
             if (facts := variants.count(route)) and not self._ordered:
                 self._ordered = variants, facts
                 self._compiler.order_variant(variants.id, facts)
-        self.launches += route.code is not variants.general
-        return NamedLaunch(route.code, label, route.charge)
+        return route
 
     def _collect(self, variants: Variants, facts: LaunchFacts) -> bool:
         for artifact in self._compiler.finished_variants():

@@ -43,6 +43,8 @@ class Route:
     kinds: list[_Kind]
     # Of all the kernel's launches.
     account: _Kind
+    # Whether no better code will ever come.
+    is_final: bool = False
 
     def charge(self, seconds: float) -> None:
         for each in (*self.kinds, self.account):
@@ -96,6 +98,7 @@ class Variants:
             route.kinds = [
                 x for x in (narrow, broad) if x.facts not in self._made and _count_known(x.facts) > known
             ]
+        route.is_final = not route.kinds
         return route
 
     def _note(self, key: Hashable, launch: LaunchFacts) -> _Kind:
@@ -114,16 +117,22 @@ class Variants:
 
     def count(self, route: Route) -> LaunchFacts | None:
         """Notes a launch. Gives the facts of a variant, if its kind has run long enough to repay one."""
-        for kind in route.kinds:
-            kind.launches += 1
+        due = None
         # Each costs twice the last, so that a program whose shapes drift is not always compiling.
         price_s = self._price_s * 2 ** len(self._made)
-        due = (each.facts for each in route.kinds if each.launches > 1 and each.busy_s >= price_s)
-        return next((facts for facts in due if facts not in self._made), None)
+        for kind in reversed(route.kinds):
+            kind.launches += 1
+            if kind.busy_s >= price_s and kind.launches > 1 and kind.facts not in self._made:
+                due = kind.facts
+        return due
 
     def add(self, facts: LaunchFacts, artifact: Artifact | None) -> None:
         self._made[facts] = None
-        if artifact and not self._is_unloaded and self._is_sound(code := Code(self._device, artifact), facts):
+        if (
+            artifact
+            and not self._is_unloaded
+            and self._is_sound(code := Code(self._device, artifact, is_variant=True), facts)
+        ):
             # A device that is full can still run the general kernel.
             with suppress(ServiceError):
                 code.loaded()

@@ -13,6 +13,7 @@ from ptxd_service.execution.geometry import Geometry, cooperative_grid_too_large
 from ptxd_service.problems import ProblemCode, ServiceError
 
 _Result = cu.CUresult
+_SUCCESS = _Result.CUDA_SUCCESS
 # The driver's buffer wraps around, and an entry takes far more room than its text.
 _PRINT_BUFFER_BYTES = 32 << 20
 # The default of 1 KiB is a few calls deep. Each KiB costs about 260 MiB on the largest GPUs.
@@ -25,15 +26,16 @@ STREAM = cu.CUstream(0)
 class DriverError(Exception):
     def __init__(self, result: Any) -> None:
         status, text = cu.cuGetErrorString(result)
-        super().__init__(f"{text.decode() if status == _Result.CUDA_SUCCESS else 'failed'} ({result.name})")
+        super().__init__(f"{text.decode() if status == _SUCCESS else 'failed'} ({result.name})")
         self.result = result
 
 
 def call(function: Any, *args: Any) -> Any:
-    result, *values = function(*args)
-    if result != _Result.CUDA_SUCCESS:
-        raise DriverError(result)
-    return values[0] if len(values) == 1 else values
+    """The function's one result, if it has one, or else all of them."""
+    results = function(*args)
+    if results[0] != _SUCCESS:
+        raise DriverError(results[0])
+    return results[1] if len(results) == 2 else results[1:]
 
 
 class GpuDevice(Device):
@@ -191,7 +193,8 @@ class GpuKernel:
         self._block[:] = params
         common = (self._function, *geometry.grid, *geometry.block, geometry.shared_bytes, STREAM, self._table)
         try:
-            self._allow_shared(geometry.shared_bytes)
+            if geometry.shared_bytes:
+                self._allow_shared(geometry.shared_bytes)
             if self._launch.cooperative:
                 call(cu.cuLaunchCooperativeKernel, *common)
             else:

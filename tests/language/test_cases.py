@@ -11,14 +11,15 @@ from ptxd_compiler.errors import CompileError
 from ptxd_compiler.pipeline import compile_kernel
 from ptxd_compiler.request import CompileRequest, Output
 from ptxd_service.execution.device import Device
-from ptxd_service.execution.oneshot import run_kernel
+from ptxd_service.execution.oneshot import RunOutcome, run_kernel
+from variants.support import run_variant
 
 CASES = all_cases()
 GPU_ARCH = "sm_90"
 
 
-def compile_case(case: Case, program: Program, arch: str, *outputs: Output) -> Artifact:
-    request = CompileRequest(
+def request_for(case: Case, program: Program, arch: str, *outputs: Output) -> CompileRequest:
+    return CompileRequest(
         source=program.source,
         kernel=program.kernel,
         signature=program.signature,
@@ -26,7 +27,10 @@ def compile_case(case: Case, program: Program, arch: str, *outputs: Output) -> A
         options=case.options,
         outputs=outputs,
     )
-    return compile_kernel(request)
+
+
+def compile_case(case: Case, program: Program, arch: str, *outputs: Output) -> Artifact:
+    return compile_kernel(request_for(case, program, arch, *outputs))
 
 
 def check_message(found: Diagnostic, expected: Message, program: Program) -> None:
@@ -76,9 +80,15 @@ def test_runs(name: str, device: Device) -> None:
         pytest.skip(f"only on the {case.only}: {case.reason}")
     program = Program(case)
     artifact = compile_case(case, program, device.arch)
+    geometry = case.run.grid, case.run.block, case.run.shared_bytes
 
-    outcome = run_kernel(device, artifact, program.args, case.run.grid, case.run.block, case.run.shared_bytes)
+    check_outcome(case, program, run_kernel(device, artifact, program.args, *geometry))
+    if artifact.takes_variants:
+        again, request = Program(case), request_for(case, program, device.arch)
+        check_outcome(case, again, run_variant(device, request, artifact, again.args, *geometry))
 
+
+def check_outcome(case: Case, program: Program, outcome: RunOutcome) -> None:
     if case.raises is None:
         assert outcome.error is None, outcome.error.diagnostic.render()
     else:

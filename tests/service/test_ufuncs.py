@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from live_service import ok, problem, said
+from ptxd_compiler.pipeline import compile_kernel
+from ptxd_compiler.request import CompileRequest
+from ptxd_service.execution.oneshot import run_kernel
 
 SOURCE = """
 from numba import cuda, guvectorize, vectorize
@@ -114,3 +117,26 @@ def test_an_error_names_only_the_users_code(service):
 def test_shapes_that_do_not_fit_are_refused(service, kernel, args, words):
     reply = service.run(SOURCE, args, kernel=kernel, grid=None, block=None)
     assert words in said(problem(reply, 422, "bad_argument"))
+
+
+@pytest.mark.parametrize(("grid", "block"), [(1, 1), (3, 7), (2, 50), (5, 1000), (40, 64)])
+def test_any_launch_covers_all_elements_and_each_block_with_any_stores_its_result(
+    service, device, grid, block
+):
+    values = np.random.default_rng(block).permutation(2001).astype(np.float32)
+    options = {"target": device.target, "grid": grid, "block": block}
+    scaled = service.arrays(
+        SOURCE, {"x": values, "factor": values, "out": 0 * values}, kernel="scale", **options
+    )
+    np.testing.assert_array_equal(scaled["out"], values * values)
+    args = {"values": values + 1, "out": np.zeros(grid, np.float32)}
+    request = CompileRequest(source=SOURCE, kernel="largest", signature="f4(f4, f4)", arch=device.arch)
+    run_kernel(device, compile_kernel(request), args | {"init": None}, grid, block)
+    assert (args["out"].max(), np.count_nonzero(args["out"])) == (2001, min(grid, -(-2001 // block)))
+
+
+@pytest.mark.parametrize(("kernel", "accesses"), [("scale", ["ld", "st"]), ("largest", ["ld"])])
+def test_a_light_function_moves_16_bytes_at_a_time(service, kernel, accesses):
+    reply = ok(service.compile(SOURCE, kernel=kernel, signature="float32(float32, float32)"))
+    assert reply["launch"]["ufunc"]["lanes"] == 4
+    assert all(f"{each}.global.v4" in reply["outputs"]["ptx"] for each in accesses)

@@ -245,3 +245,34 @@ def test_cuda_reduce_of_nothing_is_init_and_may_stay_on_the_device():
     assert largest(np.zeros(0, np.int32), init=4) == 4
     assert largest(np.int32([3, 9]), res=result) is None
     assert result.copy_to_host().tolist() == [9, 5]
+
+
+@pytest.mark.parametrize("dtype", [np.bool_, np.uint8, np.float16, np.int32, np.float64, np.complex64])
+def test_groups_of_elements_at_any_alignment_and_with_any_rest(dtype):
+    pick = vectorize(lambda mask, a, b: a if mask else b, target="cuda")
+    a, mask = numbers(3000, np.int64).astype(dtype), np.arange(3000) % 3 == 0
+    on_device, d_mask = cuda.to_device(a), cuda.to_device(mask)
+    for first, shift, size in [(0, 0, 2999), (0, 0, 7), (16, 0, 2049), (1, 0, 100), (0, 1, 100), (0, 0, 1)]:
+        out, expected = cuda.to_device(np.ones(3000, dtype)), np.ones(3000, dtype)
+        part, into = slice(first, first + size), slice(shift, shift + size)
+        pick(d_mask[part], on_device[part], on_device[:size], out=out[into])
+        expected[into] = np.where(mask[part], a[part], a[:size])
+        assert_array_equal(out.copy_to_host(), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64, np.complex64])
+def test_a_reduction_counts_every_element_once_at_any_alignment(dtype):
+    total, a = cuda.reduce(lambda a, b: a + b), numbers(20_000, np.int64).astype(dtype)
+    on_device = cuda.to_device(a)
+    for first, size in [
+        (0, 31),
+        (0, 33),
+        (0, 1023),
+        (0, 1024),
+        (0, 2051),
+        (0, 19_999),
+        (1, 19_999),
+        (4, 9001),
+    ]:
+        part = slice(first, first + size)
+        assert total(on_device[part]) == a[part].sum(dtype=dtype)

@@ -4,7 +4,9 @@ import ctypes
 import functools
 import math
 import os
+import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -42,9 +44,10 @@ class _Code:
     def address(self, name: str) -> int:
         return int(self._engine.get_global_value_address(name))
 
-    def __del__(self) -> None:
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # The engine must go before its context.
-        self._engine.close()
+        if not is_finalizing():
+            self._engine.close()
 
 
 _load_scheduler = functools.cache(_Code)

@@ -6,7 +6,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: serve cluster test test-gpu test-long check-examples lint format
-.PHONY: bench-compile bench-gpu bench-linearity bench-cluster
+.PHONY: bench-compile bench-start bench-gpu bench-ufuncs bench-launches bench-transfers bench-cpu
+.PHONY: bench-linearity bench-cluster charts
 
 serve: $(VENV)/.installed
 	$(BIN)/ptxd serve --port $(PORT)
@@ -32,11 +33,30 @@ test-long: $(VENV)/.installed-dev
 check-examples: $(VENV)/.installed
 	$(BIN)/ptxd check examples $(CHECK_ARGS)
 
-bench-compile: $(VENV)/.installed-dev
+bench-compile: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.compile_time $(BENCH_ARGS)
 
-bench-gpu: $(VENV)/.installed-dev
+bench-start: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.start_time $(BENCH_ARGS)
+
+bench-gpu: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.gpu_time $(BENCH_ARGS)
+
+bench-ufuncs: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.ufuncs
+
+bench-launches: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.launches $(BENCH_ARGS)
+
+bench-transfers: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.transfers $(BENCH_ARGS)
+
+bench-cpu: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.cpu_target $(BENCH_ARGS)
+
+# Draws the tables of docs/performance.md.
+charts: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.charts
 
 bench-linearity: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.linearity $(BENCH_ARGS)
@@ -66,3 +86,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-bench: $(VENV)/.installed-dev
+	$(INSTALL) --editable '.[bench]'
+	touch $@

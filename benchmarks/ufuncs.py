@@ -20,6 +20,7 @@ ARRAYS = {
     "add, into `out`": 3,
     "add, into a new array": 3,
     "`cuda.reduce`, into `res`": 1,
+    "`ufunc.reduce`, into `out`": 1,
     "`cuda.reduce`, to the host": 1,
     "`ufunc.reduce`, to the host": 1,
 }
@@ -31,7 +32,7 @@ def plus(a, b):
     return a + b
 
 
-def prepare(has_cupy: bool) -> None:
+def prepare(is_peer: bool) -> None:
     """Builds the cases, and checks the result of each."""
     from numba import cuda, vectorize
 
@@ -49,20 +50,23 @@ def prepare(has_cupy: bool) -> None:
         lambda: add(a, b, out=out),
         lambda: add(a, b),
         lambda: total(a, res=res) or res,
+        # numba-cuda has no such argument.
+        lambda: add.reduce(spoilt) if is_peer else add.reduce(a, out=res),
         lambda: total(a),
         lambda: add.reduce(spoilt),
     ]
     _cases.update({("own", name): call for name, call in zip(ARRAYS, calls, strict=True)})
-    if has_cupy:
+    if is_peer:
         import cupy
 
         c, d, into = map(cupy.asarray, (a, b, out))
-        calls = [lambda: cupy.add(c, d, out=into), lambda: c + d, c.sum, *[lambda: c.sum().get()] * 2]
+        calls = [lambda: cupy.add(c, d, out=into), lambda: c + d, *[c.sum] * 2, *[lambda: c.sum().get()] * 2]
         _cases.update({("cupy", name): call for name, call in zip(ARRAYS, calls, strict=True)})
         _cases["cupy", COPY] = lambda: into.data.copy_from_device_async(c.data, c.nbytes)
     expected = {3: x + y, 1: np.float32([x.sum(dtype=np.float64)])}
     for (library, name), call in _cases.items():
         if name != COPY:
+            spoilt.copy_to_device(a)
             result = call()
             host = getattr(result, "copy_to_host", None) or getattr(result, "get", lambda: result)  # noqa: B023
             check_close(np.ravel(host()), expected[ARRAYS[name]], f"{library}: {name}")

@@ -5,7 +5,7 @@ import gc
 import pytest
 
 from contexts.support import KERNELS, Session, executors
-from live_service import LiveService, is_running, ok, problem, wait_until
+from live_service import LiveService, is_running, kernel, ok, problem, wait_until
 from ptxd.errors import ContextLost, OutOfDeviceMemory, RequestError, ServiceUnreachable
 
 MIB = 1 << 20
@@ -93,3 +93,17 @@ def test_an_idle_context_ends_and_so_does_one_whose_service_stops(tmp_path, monk
     with session, pytest.raises((ContextLost, ServiceUnreachable), match=r"stopped|has not come back"):
         assert not is_running(session.pid)
         session.zeros()
+
+
+def test_the_time_limit_is_of_one_launch_and_not_of_a_run_of_equal_ones(tmp_path):
+    source = kernel("a, n", "for i in range(n):\n    a[0] = a[0] * 3 + i")
+    with (
+        LiveService(tmp_path, max_context_launch_s=0.4, variants=False) as service,
+        Session(service) as session,
+    ):
+        slow, a = session.context.kernel(source=source, signature="i8[::1], i8"), session.zeros()
+        # Each takes about a millisecond.
+        for _ in range(2000):
+            session.context.launch(slow, (a, 1 << 20), 1, 1)
+        session.context.synchronize()
+        assert session.read(a) != [0]

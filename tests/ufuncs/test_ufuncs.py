@@ -276,3 +276,11 @@ def test_a_reduction_counts_every_element_once_at_any_alignment(dtype):
     ]:
         part = slice(first, first + size)
         assert total(on_device[part]) == a[part].sum(dtype=dtype)
+
+
+def test_a_ufuncs_reduction_may_stay_on_the_device():
+    out = cuda.to_device(np.int32([0, 5]))
+    assert add.reduce(np.arange(10_000, dtype=np.int32), out=out) is out
+    assert out.copy_to_host().tolist() == [49_995_000, 5]
+    with pytest.raises(TypeError, match="`out` must be a 1-d device array of float64"):
+        add.reduce(np.ones(3), out=out)

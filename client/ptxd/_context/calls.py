@@ -21,6 +21,7 @@ _COMMAND_BYTES = 2 << 10
 _QUEUED_STRETCHES = 2 * protocol.WINDOW
 # On Windows, Ctrl-C does not interrupt a wait for a lock.
 _WAKE_S = 0.1
+_BACKLOG = 64
 # To make one costs more than to pack a launch, and threads cannot share one.
 _idle_packers: list[msgpack.Packer] = []
 
@@ -61,6 +62,9 @@ class Calls:
         else:
             self._link.put(packed)
         self.latest_work = object()
+        if self._link.backlog() == _BACKLOG:
+            # A loop of launches would keep the interpreter from the sending thread for 5 ms at a time.
+            time.sleep(0)
         return call
 
     def send(self, *question: object) -> Call:

@@ -58,6 +58,8 @@ class Link:
         self._address = f"ws{url[len('http') :]}/v1/contexts/{id}/batches"
         self._lease_s = lease_s
         self._commands: SimpleQueue[tuple[bytes, Call | None]] = SimpleQueue()
+        # How many commands wait to be sent.
+        self.backlog = self._commands.qsize
         self._in_flight: deque[tuple[bytes, Call | None]] = deque()
         self._window = threading.Semaphore(protocol.WINDOW)
         # Keeps a new batch from overtaking those that are being sent again.

@@ -96,8 +96,8 @@ class Vectorized(DeviceFunction):
     def _reduction(self) -> Reduction:
         return Reduction(self.py_func, list(self._signatures), self._ptxd_function_[2])
 
-    def reduce(self, arg: Any, stream: Any = 0) -> Any:
-        """Combine the elements of a 1-d array, in any order, into one number."""
+    def reduce(self, arg: Any, stream: Any = 0, *, out: Any = None) -> Any:
+        """Combine a 1-d array's elements, in any order. With `out`, the result stays there, at index 0."""
         if self.nin != 2:
             raise TypeError(
                 f"`reduce` needs a function of two numbers, but `{self.py_func.__name__}` takes {self.nin}"
@@ -105,9 +105,11 @@ class Vectorized(DeviceFunction):
         values: Operand = operands.as_operand(arg)
         if operands.shape_of(values) == (0,) and self.identity is None:
             raise TypeError("an empty array has nothing to reduce, and the ufunc has no `identity`")
-        context = _context.current()
         init = self.identity if operands.shape_of(values) == (0,) else None
-        return operands.to_host(context, self._reduction.reduce(context, values, init))[0]
+        if out is None:
+            return self._reduction.to_host(values, init)
+        self._reduction.to_device(values, init, out, "out")
+        return out
 
 
 def _spread(context: Context, source: View, result: View) -> View:

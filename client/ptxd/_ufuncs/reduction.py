@@ -22,8 +22,28 @@ class Reduction(DeviceFunction):
     def __init__(self, function: Any, signatures: Any, options: Mapping[str, Any]) -> None:
         super().__init__(function, "reduce", signatures, options)
 
-    def reduce(self, context: Context, values: Operand, init: Any, into: View | None = None) -> View:
-        """An array of one element, which is `into` if its dtype fits. `init` is combined last, if any."""
+    def to_host(self, values: Operand, init: Any) -> Any:
+        """`init` is combined last, unless it is None."""
+        context = _context.current()
+        return operands.to_host(context, self._reduce(context, values, init, None))[0]
+
+    def to_device(self, values: Operand, init: Any, target: Any, name: str) -> None:
+        """Stores the result as the first element of `target`, which the user has passed as `name`."""
+        context = _context.current()
+        is_row = isinstance(target, DeviceNDArray) and target.ndim == 1 and target.size
+        first = target._view._replace(shape=(1,)) if is_row else None
+        result = self._reduce(
+            context, values, init, first if is_row and target._traits().is_aligned else None
+        )
+        if first is None or first.dtype != result.dtype:
+            raise TypeError(
+                f"`{name}` must be a 1-d device array of {result.dtype}, with an element to store into"
+            )
+        if result is not first:
+            context.copy(first, result)
+
+    def _reduce(self, context: Context, values: Operand, init: Any, into: View | None) -> View:
+        """An array of one element, which is `into` if its dtype fits."""
         if not isinstance(values, View | np.ndarray) or len(values.shape) != 1:
             raise TypeError(f"a reduction takes a 1-d array, but this has shape {operands.shape_of(values)}")
         view = operands.on_device(context, values)
@@ -54,16 +74,7 @@ class Reduce:
         """Combine `init` and the first `size` elements. With `res`, the result stays there, at index 0."""
         if size is not None and len(operands.shape_of(arr)) == 1:
             arr = arr[:size]
-        context = _context.current()
-        is_usable = isinstance(res, DeviceNDArray) and res.ndim == 1 and res.size and res._traits().is_aligned
-        into = res._view._replace(shape=(1,)) if is_usable else None
-        result = self._reduction.reduce(context, operands.as_operand(arr), init, into)
         if res is None:
-            return operands.to_host(context, result)[0]
-        if not isinstance(res, DeviceNDArray) or res.dtype != result.dtype or res.ndim != 1 or not res.size:
-            raise TypeError(
-                f"`res` must be a 1-d device array of {result.dtype}, with an element to store into"
-            )
-        if result is not into:
-            context.copy(res._view._replace(shape=(1,)), result)
+            return self._reduction.to_host(operands.as_operand(arr), init)
+        self._reduction.to_device(operands.as_operand(arr), init, res, "res")
         return None

@@ -227,7 +227,7 @@ class Executor:
         if is_final and len(label) <= _LONGEST_LABEL:
             if len(self._prepared) >= _PREPARED_LAUNCHES:
                 self._prepared.clear()
-            self._prepared[number, label, sizes, values] = launch, params, geometry
+            self._prepared[number, label, sizes, values] = NamedLaunch(*launch[:2]), params, geometry
         return launch, params, geometry
 
     def _run(self, *fields: Any) -> None:

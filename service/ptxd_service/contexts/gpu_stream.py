@@ -37,6 +37,8 @@ class GpuStream:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._launches: list[NamedLaunch] = []
+        # Launches before those.
+        self._finished = 0
         self._watches: dict[Code, _Watch] = {}
         self._failures: list[ServiceError] = []
         self._set_aside = device.allocate(CAPACITY * _WORD)
@@ -87,6 +89,7 @@ class GpuStream:
         failures = self._failures + [
             self._launches[index].failure(record) for index, record in sorted(failed)
         ]
+        self._finished += len(self._launches)
         self._launches, self._watches, self._failures = [], {}, []
         self._ended.value = 0
         return failures
@@ -100,6 +103,9 @@ class GpuStream:
     def running(self) -> NamedLaunch | None:
         ended = self._ended.value
         return next(iter(self._launches[ended : ended + 1]), None)
+
+    def count_ended(self) -> int:
+        return self._finished + self._ended.value
 
     def is_far_behind(self) -> bool:
         # After a fault the count stands still, and the query raises.

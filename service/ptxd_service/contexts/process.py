@@ -81,6 +81,8 @@ def main() -> None:
     except NoDevice as error:
         channel.send("failed", problem=error.as_problem().to_json())
         return
+    # A spare process has time for this, and a program's first kernel has not.
+    formats.adapter(Artifact)
     channel.send("ready", device=_describe(device))
     opening = channel.receive()
     limits, patience = Limits.model_construct(**opening["limits"]), opening["variant_patience"]
@@ -142,9 +144,10 @@ def _limit_time(channel: Channel, stream: Stream, limits: Limits) -> None:
     watched, since = None, 0.0
     while True:
         time.sleep(min(limit / 4, 1))
-        if (launch := stream.running()) is not watched:
-            watched, since = launch, time.monotonic()
-        elif launch and time.monotonic() - since > limit:
+        ended, launch = stream.count_ended(), stream.running()
+        if launch is None or ended != watched:
+            watched, since = ended if launch else None, time.monotonic()
+        elif time.monotonic() - since > limit:
             hint = "look for a loop that never ends"
             code = ProblemCode.LAUNCH_TIMEOUT
             error = over_limit("a kernel ran for too long", "max_context_launch_s", limit, hint, code)

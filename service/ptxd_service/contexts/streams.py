@@ -19,6 +19,9 @@ class Stream(Protocol):
     def running(self) -> NamedLaunch | None:
         """The launch that the device is at, or was at when it faulted. Any thread may ask."""
 
+    def count_ended(self) -> int:
+        """Changes whenever a launch ends. Any thread may ask."""
+
     def is_far_behind(self) -> bool:
         """Whether a launch is queued behind the one that runs."""
 
@@ -38,6 +41,7 @@ class CpuStream:
 
     def __init__(self) -> None:
         self._running: NamedLaunch | None = None
+        self._ended = 0
 
     def start(self, launch: NamedLaunch, params: bytes, geometry: Geometry) -> None:
         self._running = launch
@@ -45,6 +49,7 @@ class CpuStream:
             record = launch.kernel.loaded().launch(params, geometry).record
         finally:
             self._running = None
+            self._ended += 1
         if record is not None:
             raise launch.failure(record)
 
@@ -53,6 +58,9 @@ class CpuStream:
 
     def running(self) -> NamedLaunch | None:
         return self._running
+
+    def count_ended(self) -> int:
+        return self._ended
 
     def is_far_behind(self) -> bool:
         return False

@@ -4,6 +4,7 @@ import base64
 import re
 import sys
 import time
+import warnings
 from statistics import geometric_mean, mean, median
 from typing import Any
 from unittest.mock import patch
@@ -71,10 +72,11 @@ def numba_registers(compiled: Any) -> int:
     return int(re.search(attribute, listing)[1], 16)
 
 
-def numba_spills(client: ptxd.Client, compiled: Any) -> int:
-    """A cubin does not say, so its PTX is assembled again."""
-    (result,) = client.resources(ptx=compiled.library.get_lto_ptx(), archs=[ARCH])["results"]
-    return result["resources"]["spill_store_bytes"]
+def numba_spills(client: ptxd.Client, compiled: Any) -> int | str:
+    """A cubin does not say, so its PTX is assembled again. That fails if it needs a library."""
+    with warnings.catch_warnings(action="ignore"):
+        (result,) = client.resources(ptx=compiled.library.get_lto_ptx())["results"]
+    return result["resources"]["spill_store_bytes"] if result["resources"] else "?"
 
 
 def measure(client: ptxd.Client, program: Program, kernel: str, rounds: int) -> list[float]:

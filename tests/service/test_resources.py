@@ -165,6 +165,7 @@ def test_numbas_ptx_is_measured_however_it_was_saved(service):
 
     ptx = cuda.compile_ptx(fill, (float32[::1],), device=False, abi="numba", cc=(8, 0))[0].rstrip("\0")
     (clean,) = ok(post(service, ptx=ptx))["results"]
+    assert ok(post(service, ptx=f"{ptx}\0"))["results"] == [clean]
     assert "fill" in clean["kernel"] and clean["resources"]["registers"] > 0
     saved = f"\ufeff// größe\n{ptx}".replace("\n", "\r\n").encode()
     assert ok(service.http.post("/v1/resources", files={"ptx": ("fill.ptx", saved)}))["results"] == [clean]

@@ -30,6 +30,8 @@ APPROXIMATE = [
     "a[0] / float32(n)",
     "math.pow(float32(n), a[0])",
     "math.tanh(halved(n))",
+    "math.cbrt(n / 7)",
+    "math.log(n / 7) + libdevice.rsqrt(n / 7)",
 ]
 HALVED = """
 @cuda.jit(device=True)
@@ -84,16 +86,15 @@ def test_an_operand_that_depends_on_data_costs_nothing_more():
     assert "dynamic_smem_size" not in ptx
 
 
-def test_every_function_with_an_approximate_result_is_known_as_such():
+def test_the_functions_that_use_a_float32_estimate_are_known():
     definitions = split_definitions(libdevice_text())
-    uses = [
-        name
-        for name in libdevice_functions()
-        if re.search(r"(?<!\.sqrt)\.approx", definitions[f"__nv_{name}"])
-    ]
-    # These refine their estimate until it is exact.
-    assert {name for name in uses if not is_approximate(name)} <= {"fmodf", "remainderf", "frsqrt_rn"}
-    assert len(uses) > 50
+    # `sqrt.approx` stands only in branches that a precise square root turns off.
+    estimate = re.compile(r"(?<!\.sqrt)\.approx(\.ftz)?\.f(32)?\b")
+    direct = {name for name, text in definitions.items() if estimate.search(text)}
+    for name in libdevice_functions():
+        assert is_approximate(name) == bool(
+            direct & set(re.findall(r"@(\w+)", definitions[f"__nv_{name}"]))
+        ), name
 
 
 @pytest.mark.parametrize("n", [3, 5, 11])

@@ -12,9 +12,10 @@ from collections.abc import Mapping
 from ptxd_compiler.artifact import Param
 from ptxd_compiler.lowering.values import F32, F64, Value
 
-_EXACT = re.compile(
-    r"(fabs|floor|ceil|trunc|l{0,2}rint|l{0,2}round|nearbyint|fmin|fmax|fdim|fma|sqrt|copysign|nextafter|ldexp"
-    r"|scalbn|frexp|modf|fmod|remainder|saturate)f?|(double|float|half)(2|_as_).*|.*_r[nzud]|(is|finite|signbit).*"
+# The functions that use a float32 estimate. The assembler leaves the float64 ones to the hardware.
+_APPROXIMATE = re.compile(
+    r"fast_.*|tanh|r?cbrt|erf|frsqrt_rn|(rsqrt|exp(2|10)?|pow|tanh?|cosh|sinh|a(sin|cos|tan)h?|r?cbrt|rhypot"
+    r"|rnorm.d|[jy][01n]|cyl_bessel_i.|erf.*|normcdf(inv)?|[lt]gamma|fmod|remainder|remquo)f"
 )
 # Their result is a constant only if every operand is: no flag lets LLVM take `0 * x` for 0.
 _CARRIERS = re.compile(r"f(add|sub|mul|div|pext|ptrunc) |[su]itofp |[sz]ext |call \w+ @(llvm\.fma|__nv_)")
@@ -24,7 +25,7 @@ _REGISTER = re.compile(r"%\w+")
 
 @functools.cache
 def is_approximate(libdevice_name: str) -> bool:
-    return not _EXACT.fullmatch(libdevice_name)
+    return bool(_APPROXIMATE.fullmatch(libdevice_name))
 
 
 def as_literal(value: Value) -> Value:

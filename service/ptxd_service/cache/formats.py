@@ -1,6 +1,5 @@
 """The bytes that stand for requests, artifacts and assemblies, in the cache and between processes."""
 
-import functools
 import json
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
@@ -26,16 +25,18 @@ class Entry:
 
 Storable = Entry | Artifact | Assembly | Toolchain | Survey | Measurement
 _Stored = TypeVar("_Stored", bound=Storable)
+_adapters: dict[type, TypeAdapter[Any]] = {}
 
 
 def encode(value: Storable) -> bytes:
     return pack(asdict(value))
 
 
-@functools.cache
 def adapter(cls: type) -> TypeAdapter[Any]:
     """The first call for a class takes some milliseconds."""
-    return TypeAdapter(cls)
+    if cls not in _adapters:
+        _adapters[cls] = TypeAdapter(cls)
+    return _adapters[cls]
 
 
 def decode(cls: type[_Stored], data: bytes) -> _Stored:

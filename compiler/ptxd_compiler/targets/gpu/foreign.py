@@ -39,7 +39,8 @@ class _Function:
 
 def measure(ptx: str, arch: str, filename: str) -> Measurement:
     """Raises `CompileError` if NVIDIA's tools refuse the text, or it has no entry."""
-    ptx = ptx.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # Numba's text ends as a C string does.
+    ptx = ptx.removeprefix("\ufeff").removesuffix("\0").replace("\r\n", "\n").replace("\r", "\n")
     # Comments go, since the assembler refuses any that is not ASCII. Lines keep their numbers.
     ptx = _NOT_CODE.sub(lambda found: found[0] if found[0][0] == '"' else _blank(found), ptx)
     code = _NOT_CODE.sub(_blank, ptx)

@@ -65,7 +65,8 @@ def native_seconds(program: Program) -> list[float]:
     def timed(context: Context, *args: Any, **options: Any) -> None:
         start = context.record_event()
         launch(context, *args, **options)
-        events.append((context, start, context.record_event()))
+        if options.get("is_users", True):
+            events.append((context, start, context.record_event()))
 
     module = program.execute()
     with patch("sys.stdout"):

@@ -66,7 +66,9 @@ def prepare(is_peer: bool) -> None:
     expected = {3: x + y, 1: np.float32([x.sum(dtype=np.float64)])}
     for (library, name), call in _cases.items():
         if name != COPY:
-            spoilt.copy_to_device(a)
+            for each in (spoilt, out):
+                each.copy_to_device(a)
+            res[0] = 0
             result = call()
             host = getattr(result, "copy_to_host", None) or getattr(result, "get", lambda: result)  # noqa: B023
             check_close(np.ravel(host()), expected[ARRAYS[name]], f"{library}: {name}")

@@ -81,6 +81,8 @@ class Ufunc:
     signature: str
     # How many neighbouring elements a thread takes at once, where the arrays are aligned.
     lanes: int = 1
+    # Whether the function may end its thread, and so leave an output as it was.
+    may_raise: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from contexts import fake_driver
-from contexts.support import Session, next_line
+from contexts.support import KERNELS, Session, next_line
 from live_service import is_running, wait_until
 from ptxd.errors import ContextLost, KernelError, OutOfDeviceMemory
 from ptxd_service.contexts.gpu_stream import CAPACITY
@@ -78,3 +78,15 @@ def test_a_failure_is_kept_through_more_launches_than_are_tracked_at_once(open_s
         with pytest.raises(KernelError) as raised:
             context.synchronize()
         assert (raised.value.problem["label"], session.read(a)) == (label, [CAPACITY])
+
+
+def test_launches_that_are_held_back_for_a_variant_do_not_keep_the_executor_from_answering(open_session):
+    source = KERNELS.replace("while cuda.atomic.add(a, 0, 0) != until:\n        pass", "a[0] = until")
+    with open_session("fake") as session:
+        # The fake driver goes by the name, so this never ends.
+        endless, a = session.context.kernel(source=source, kernel="spin"), session.zeros()
+        before = session.context.record_event()
+        for _ in range(5):
+            session.context.launch(endless, (a, 1), 1, 1)
+        wait_until(lambda: session.context.is_done(before))
+        wait_until(lambda: session.state().json()["variant_launches"])

@@ -51,6 +51,17 @@ def test_spare_buffers_are_freed_soon_and_at_once_when_memory_is_asked_about(own
     assert ok(own_session.state())["held_bytes"] == 0
 
 
+def test_a_buffer_that_was_finalized_cannot_reach_its_memorys_next_owner(service):
+    with Session(service) as session:
+        old = session.zeros()
+        old.buffer.__del__()
+        new = session.zeros()
+        session.launch("add", old, 1)
+        with pytest.raises(ValueError, match="a buffer that does not exist"):
+            session.context.synchronize()
+        assert session.read(new) == [0]
+
+
 def test_a_launch_that_was_prepared_does_not_outlive_its_buffer(service):
     with Session(service) as session:
         view = session.zeros()

@@ -284,3 +284,21 @@ def test_a_ufuncs_reduction_may_stay_on_the_device():
     assert out.copy_to_host().tolist() == [49_995_000, 5]
     with pytest.raises(TypeError, match="`out` must be a 1-d device array of float64"):
         add.reduce(np.ones(3), out=out)
+
+
+def test_a_reduction_of_nothing_shows_no_freed_array():
+    cuda.to_device(np.full(1, 42.0))
+    assert largest(np.zeros(0), init=None) == 0
+
+
+def test_an_element_that_raises_is_zero_and_spoils_no_other():
+    @vectorize(["int32(int32)"], target="cuda")
+    def picky(x):
+        if x == 1:
+            raise ValueError("not one")
+        return x + 100
+
+    x = cuda.to_device(np.arange(8, dtype=np.int32))
+    picky(x)
+    cuda.to_device(np.full(8, 42, np.int32))
+    assert picky(x).copy_to_host().tolist() == [100, 0, *range(102, 108)]

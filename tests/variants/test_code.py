@@ -19,7 +19,7 @@ from ptxd_compiler.targets.libdevice import libdevice_functions, libdevice_text,
 from ptxd_service.execution.oneshot import run_kernel
 from variants.support import run_variant
 
-PRELUDE = "import math\nfrom numba import float32\nfrom numba.cuda import libdevice"
+PRELUDE = "import math\nfrom numba import float32, int32\nfrom numba.cuda import libdevice"
 # In a variant each has a constant operand.
 APPROXIMATE = [
     "libdevice.rsqrtf(float32(n))",
@@ -30,6 +30,7 @@ APPROXIMATE = [
     "a[0] / float32(n)",
     "math.pow(float32(n), a[0])",
     "math.tanh(halved(n))",
+    "math.tanh(math.pow(a[0], int32(n >> 6 & 1)) * float32(0.3))",
     "math.cbrt(n / 7)",
     "math.log(n / 7) + libdevice.rsqrt(n / 7)",
 ]
@@ -78,6 +79,13 @@ def test_the_assembler_cannot_fold_an_approximate_instruction(expression):
     facts = LaunchFacts((1, 1, 1, 1, 1, 1, 0), (None, 9, 5))
     general, variant = (compile_kernel(request, facts=each).outputs["sass"] for each in (None, facts))
     assert set(re.findall(r"MUFU\.\w+", variant)) == set(re.findall(r"MUFU\.\w+", general)) != set()
+
+
+def test_what_an_earlier_pass_has_stored_is_hidden_too():
+    body = "for j in range(n):\n    a[1 + j] = libdevice.rsqrtf(a[0])\n    a[0] = float32(n)"
+    request = CompileRequest(source=kernel("a, n", body, PRELUDE), signature="f4[::1], i8", outputs=("sass",))
+    variant = compile_kernel(request, facts=LaunchFacts(values=(None, 9, 2)))
+    assert variant.outputs["sass"].count("MUFU.RSQ") == 2
 
 
 def test_an_operand_that_depends_on_data_costs_nothing_more():

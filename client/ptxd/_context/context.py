@@ -91,9 +91,12 @@ class Context:
         if not spare:
             self._allocate(buffer)
         elif zeroed:
-            self.calls.post((protocol.ZERO, spare))
+            self.zero(buffer)
         buffer.exists = True
         return buffer
+
+    def zero(self, buffer: Buffer) -> None:
+        self.calls.post((protocol.ZERO, buffer.number))
 
     def _allocate(self, buffer: Buffer) -> None:
         question = protocol.ALLOCATE, buffer.number, min(buffer.size, _LARGEST_SIZE)

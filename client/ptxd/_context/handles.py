@@ -44,7 +44,9 @@ class Buffer(_Handle):
 
     def __del__(self) -> None:
         if self.exists and self.context.link.loss is None:
-            self.context.spares.keep(self.number, self.size)
+            # A finalizer of the same cycle may still use this, and must not reach the next owner's data.
+            number, self.number, self.exists = self.number, 0, False
+            self.context.spares.keep(number, self.size)
         else:
             super().__del__()
 

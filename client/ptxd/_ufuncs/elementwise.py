@@ -10,7 +10,7 @@ from ptxd import _context, types
 from ptxd._context import Context, View
 from ptxd._core_dimensions import CoreDimensions, Shape, elementwise_layout
 from ptxd._ufuncs import operands
-from ptxd._ufuncs.function import DeviceFunction, launch, result_dtype
+from ptxd._ufuncs.function import DeviceFunction, launch, may_raise, result_dtype
 from ptxd._ufuncs.operands import Operand
 from ptxd._ufuncs.reduction import Reduction
 from ptxd.cuda._arrays import DeviceNDArray
@@ -65,7 +65,7 @@ class Vectorized(DeviceFunction):
             result = operands.allocate(
                 context, shape, target.dtype.newbyteorder("="), operands.prefers_fortran(target)
             )
-        self._apply(context, signature, placed, result)
+        self._apply(context, signature, placed, result, is_new=result is not target)
 
         if isinstance(target, np.ndarray):
             context.download(result, target)
@@ -80,7 +80,12 @@ class Vectorized(DeviceFunction):
         return self._dimensions.resolve(inputs, [out])[0]
 
     def _apply(
-        self, context: Context, signature: types.Signature | None, inputs: list[Any], result: View
+        self,
+        context: Context,
+        signature: types.Signature | None,
+        inputs: list[Any],
+        result: View,
+        is_new: bool,
     ) -> None:
         views = {
             at: _spread(context, each, result) for at, each in enumerate(inputs) if isinstance(each, View)
@@ -90,7 +95,10 @@ class Vectorized(DeviceFunction):
         named = {name: views.get(at, inputs[at]) for at, name in enumerate(self._names)} | {
             self._output: result
         }
-        launch(context, self._kernel(context, signature, named), named, result.shape)
+        kernel = self._kernel(context, signature, named)
+        if is_new and may_raise(kernel):
+            context.zero(result.buffer)
+        launch(context, kernel, named, result.shape)
 
     @cached_property
     def _reduction(self) -> Reduction:

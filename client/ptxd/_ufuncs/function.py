@@ -99,6 +99,11 @@ def result_dtype(kernel: Kernel) -> np.dtype[Any]:
     return types.as_dtype(output.dtype)
 
 
+def may_raise(kernel: Kernel) -> bool:
+    """A new output must then be zeroed, or it would show what a freed array held."""
+    return bool(kernel.reply["launch"]["ufunc"].get("may_raise"))
+
+
 def launch(context: Context, kernel: Kernel, operands: Mapping[str, Any], loop: tuple[int, ...]) -> None:
     if all(loop):
         # A service of an earlier release says nothing of lanes.

@@ -8,7 +8,7 @@ import numpy as np
 from ptxd import _context
 from ptxd._context import Context, View
 from ptxd._ufuncs import operands
-from ptxd._ufuncs.function import DeviceFunction, result_dtype
+from ptxd._ufuncs.function import DeviceFunction, may_raise, result_dtype
 from ptxd._ufuncs.operands import Operand
 from ptxd.cuda._arrays import DeviceNDArray
 
@@ -54,8 +54,10 @@ class Reduction(DeviceFunction):
     def _pass(self, context: Context, values: View, init: Any, blocks: int, into: View | None) -> View:
         start = None if init is None else np.asarray(init)[()]
         kernel = self._kernel(context, self._choose([values, values]), {"values": values, "init": start})
-        if into is None or into.dtype != result_dtype(kernel):
-            into = operands.allocate(context, (blocks,), result_dtype(kernel))
+        # With no values and no `init`, too, the kernel stores nothing.
+        may_skip = may_raise(kernel) or values.shape == (0,)
+        if into is None or into.dtype != result_dtype(kernel) or may_skip:
+            into = operands.allocate(context, (blocks,), result_dtype(kernel), zeroed=may_skip)
         context.launch(kernel, [values, start, into], blocks, _BLOCK)
         return into
 

@@ -24,7 +24,7 @@ class Effects:
     returns: set[int] = field(default_factory=set)
     # Loops that may be waiting for another thread, and so must let it run.
     spinning: set[ir.Loop] = field(default_factory=set)
-    # Loops that write to memory or wait, past which no load can move.
+    # Loops in which no load can move to an earlier pass, since they write or wait, or none needs to.
     writing: set[ir.Loop] = field(default_factory=set)
     is_recursive: bool = False
     call_sites: int = 0

@@ -4,7 +4,7 @@ import math
 
 from ptxd import types
 from ptxd_compiler.errors import Code, Problem
-from ptxd_compiler.intrinsics.table import Outcome, Overload, Table
+from ptxd_compiler.intrinsics.table import Effect, Outcome, Overload, Table
 from ptxd_compiler.lowering.emitter import Emitter, failure
 from ptxd_compiler.lowering.indices import shape_pattern
 from ptxd_compiler.lowering.layout import ArrayValue, Data, size_of
@@ -65,7 +65,7 @@ def load_lanes(value: Fact, group: Fact, count: Fact) -> Outcome:
     def emit(b: Emitter, source: ArrayValue, number: Value, _: Data) -> Data:
         return tuple(load(b, array.dtype, *each) for each in _lanes(b, array, source, number, count.constant))
 
-    return Overload(types.UniTuple(array.dtype, count.constant), emit)
+    return Overload(types.UniTuple(array.dtype, count.constant), emit, effects=Effect.LOADS_WIDELY)
 
 
 @TABLE.function("primitives.store_lanes")

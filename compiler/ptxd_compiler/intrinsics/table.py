@@ -31,6 +31,8 @@ class Effect(Flag):
     SPINS = auto()
     ALLOCATES_LOCAL = auto()
     COOPERATIVE = auto()
+    # Loads so much at once that to unroll a loop around it would only cost registers.
+    LOADS_WIDELY = auto()
 
 
 @dataclass(slots=True)

@@ -9,10 +9,11 @@ from ptxd.diagnostics import Note
 from ptxd_compiler.artifact import ERROR_RECORD_WORDS, ErrorSite
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.lowering.builder import Builder
+from ptxd_compiler.lowering.flow import Block
 from ptxd_compiler.lowering.folding import Foldable, is_approximate
 from ptxd_compiler.lowering.module import Module
 from ptxd_compiler.lowering.target import Position, Target
-from ptxd_compiler.lowering.values import BITS, F32, I1, I32, I64, VOID, ZERO, Value, integer, real
+from ptxd_compiler.lowering.values import BITS, F32, I1, I32, I64, VOID, ZERO, Bounds, Value, integer, real
 from ptxd_compiler.options import Options
 from ptxd_compiler.source import Span
 
@@ -54,6 +55,11 @@ class Emitter(Builder):
     def store(self, pointer: Value, value: Value, alignment: int) -> None:
         self.foldable.note_store(self.count)
         super().store(pointer, value, alignment)
+
+    def enter_loop(self, header: Block, bounds: Sequence[Bounds | None] = ()) -> list[Value] | None:
+        # A store further down comes before the loads of the next pass.
+        self.foldable.note_store(self.count)
+        return super().enter_loop(header, bounds)
 
     def call(self, result: str, name: str, *arguments: Value, attributes: str = "") -> Value:
         """Call a function, and declare it if the module does not define it."""

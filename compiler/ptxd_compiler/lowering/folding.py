@@ -17,8 +17,11 @@ _APPROXIMATE = re.compile(
     r"fast_.*|tanh|r?cbrt|erf|frsqrt_rn|(rsqrt|exp(2|10)?|pow|tanh?|cosh|sinh|a(sin|cos|tan)h?|r?cbrt|rhypot"
     r"|rnorm.d|[jy][01n]|cyl_bessel_i.|erf.*|normcdf(inv)?|[lt]gamma|fmod|remainder|remquo)f"
 )
-# Their result is a constant only if every operand is: no flag lets LLVM take `0 * x` for 0.
-_CARRIERS = re.compile(r"f(add|sub|mul|div|pext|ptrunc) |[su]itofp |[sz]ext |call \w+ @(llvm\.fma|__nv_)")
+# Their result is a constant only if every operand is: no flag lets LLVM take `0 * x` for 0. That is not so of
+# a function with two operands, such as `pow(x, 0)`.
+_CARRIERS = re.compile(
+    r"f(add|sub|mul|div|pext|ptrunc) |[su]itofp |[sz]ext |call \w+ @(llvm\.fma|__nv_\w+\([^,]*\)$)"
+)
 _ADDRESS = re.compile(r"(?:load|getelementptr|bitcast) [^*]*\* (%\w+)")
 _REGISTER = re.compile(r"%\w+")
 
@@ -49,6 +52,7 @@ class Foldable:
             self._arrays[value.text] = is_written
 
     def note_store(self, registers_so_far: int) -> None:
+        """From here on, a load may see what this thread has stored."""
         if self._first_store is None:
             self._first_store = registers_so_far
 

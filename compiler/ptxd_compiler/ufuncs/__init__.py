@@ -1,7 +1,8 @@
 """Generates the kernel that applies a `vectorize`, `guvectorize` or `cuda.reduce` function to arrays."""
 
 import ast
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ptxd import types
@@ -11,6 +12,7 @@ from ptxd_compiler.frontend.entry import Entry
 from ptxd_compiler.frontend.values import External, PyFunction
 from ptxd_compiler.inference.program import functions_of
 from ptxd_compiler.inference.specialize import specialize
+from ptxd_compiler.ir import nodes as ir
 from ptxd_compiler.source import Source
 from ptxd_compiler.ufuncs.kernels import PREFIX, generalized, reduction, vectorized
 
@@ -20,6 +22,7 @@ _PRIMITIVES = {
 }
 # Memory does not limit a larger function, so a copy of it for each lane would only cost compile time.
 _LIGHT_OPERATIONS = 40
+_CHEAP = re.compile(r"syntax\..*|operator\.(?!.*(div|mod|pow)$).*")
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,11 @@ def as_kernel(entry: Entry) -> tuple[Entry, Ufunc]:
     # Typed alone, it gives errors that do not mention the generated kernel.
     typed = specialize(core, signature, replace(options, device=True))
     generate = {"vectorize": vectorized, "guvectorize": generalized, "reduce": reduction}[function.kind]
-    is_light = options.opt and sum(len(each.calls) for each in functions_of(typed)) <= _LIGHT_OPERATIONS
-    kernel = generate(function, Signature(typed.result_type, entry.signature.args), entry.operands, is_light)
+    callees = [op.callee for each in functions_of(typed) for op in each.calls if isinstance(op, ir.Call)]
+    may_raise = options.debug or "syntax.raise" in callees
+    # An exception would cost a thread all its elements.
+    widest = _widest_item(callees) if options.opt and not may_raise else 0
+    kernel = generate(function, Signature(typed.result_type, entry.signature.args), entry.operands, widest)
 
     text = f"def kernel({', '.join(kernel.operands)}):\n" + "".join(f"    {line}\n" for line in kernel.body)
     (node,) = ast.parse(text).body
@@ -62,4 +68,12 @@ def as_kernel(entry: Entry) -> tuple[Entry, Ufunc]:
         function.name, node, Source(f"<{function.kind}>", text, is_library=True), scope, "cuda"
     )
     wrapped = Entry(definition, Signature(types.void, tuple(kernel.operands.values())), options, entry.span)
-    return wrapped, kernel.ufunc
+    return wrapped, replace(kernel.ufunc, may_raise=may_raise)
+
+
+def _widest_item(callees: Sequence[ir.Op | str]) -> int:
+    """The largest size of element that a thread should take several of at once."""
+    if len(callees) > _LIGHT_OPERATIONS:
+        return 0
+    # Arithmetic limits a float64 function that divides or calls another, and two at once need many registers.
+    return 8 if all(isinstance(each, str) and _CHEAP.fullmatch(each) for each in callees) else 4

@@ -21,7 +21,7 @@ _EACH_POSITION = "for $i in $range({start}$cuda.grid(1), {count}, $cuda.gridsize
 
 _MOST_LANES = 8
 # Only threads with elements have a total, so no identity is needed. Each warp combines its own, and the first
-# warp then combines the warps'.
+# warp then combines the warps'. The first barrier tells the assembler that no shuffle is divergent.
 _REDUCTION = """\
 $partial = $cuda.shared.array(32, $dtype)
 $thread, $first, $step = $cuda.threadIdx.x, $cuda.grid(1), $cuda.gridsize(1)
@@ -31,19 +31,19 @@ if $thread < $live:
 {first}
     for $i in $range($rest, values.size, $step):
         $total = $dtype($core($total, values[$i]))
+$cuda.syncthreads()
 for $stage in $range(2):
-    if $thread - $thread % 32 < $live:
-        for $gap in (16, 8, 4, 2, 1):
-            $other = $cuda.shfl_down_sync(0xFFFFFFFF, $total, $gap)
-            if $thread % 32 < $gap and $thread + $gap < $live:
-                $total = $dtype($core($total, $other))
-    if $stage == 0 and $live > 32:
+    for $gap in (16, 8, 4, 2, 1):
+        $other = $cuda.shfl_down_sync(0xFFFFFFFF, $total, $gap)
+        if $thread % 32 < $gap and $thread + $gap < $live:
+            $total = $dtype($core($total, $other))
+    if $stage == 0:
         if $thread % 32 == 0:
             $partial[$thread // 32] = $total
         $cuda.syncthreads()
-        $total, $live = $partial[$thread % 32], ($live + 31) // 32
-    else:
-        break
+        if $thread >= 32:
+            return
+        $total, $live = $partial[$thread], ($live + 31) // 32
 if $thread == 0:
     if init is None:
         if $live > 0:
@@ -103,7 +103,7 @@ def _output(name: str, given: Type) -> types.Array:
     return given
 
 
-def _count_lanes(arrays: Iterable[Type], is_light: bool) -> int:
+def _count_lanes(arrays: Iterable[Type], widest_item: int) -> int:
     """How many elements of each fill at most one wide access; 1 unless all are contiguous rows of numbers."""
     sizes = [
         each.dtype.numpy_dtype.itemsize
@@ -113,7 +113,7 @@ def _count_lanes(arrays: Iterable[Type], is_light: bool) -> int:
         else VECTOR_BYTES
         for each in arrays
     ]
-    return min(VECTOR_BYTES // max(sizes), _MOST_LANES) if is_light else 1
+    return min(VECTOR_BYTES // max(sizes), _MOST_LANES) if max(sizes) <= widest_item else 1
 
 
 def _is_aligned(name: str, lanes: int) -> str:
@@ -138,7 +138,7 @@ def _in_groups(names: Sequence[str], arrays: Sequence[str], out: str, lanes: int
 
 
 def vectorized(
-    function: PyFunction, signature: Signature, given: Mapping[str, Type], is_light: bool
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], widest_item: int
 ) -> Kernel:
     """Without operand types, the kernel is for contiguous 1-d arrays."""
     names, result = positional_names(function.node.args), signature.return_type
@@ -153,7 +153,7 @@ def vectorized(
     operands[out] = _output(out, given.get(out, types.Array(result, max(map(_ndim, operands.values())), "C")))
     _check_converts(out, result, _element(operands[out]))
     arrays = [name for name in names if isinstance(operands[name], types.Array)]
-    lanes = _count_lanes((operands[name] for name in (*arrays, out)), is_light)
+    lanes = _count_lanes((operands[name] for name in (*arrays, out)), widest_item)
     lines = [
         *(f"$spread_{name} = $broadcast({name}, {out}.shape)" for name in names),
         *(_in_groups(names, arrays, out, lanes) if lanes > 1 else ["$done = 0"]),
@@ -168,7 +168,7 @@ def vectorized(
 
 
 def generalized(
-    function: PyFunction, signature: Signature, given: Mapping[str, Type], _is_light: bool
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], _widest_item: int
 ) -> Kernel:
     """Without operand types, the kernel loops over one leading axis of every operand."""
     assert function.layout is not None
@@ -224,7 +224,7 @@ def _pass(kernel: Kernel, name: str, type: Type, declared: Type, axes: int, is_o
 
 
 def reduction(
-    function: PyFunction, signature: Signature, given: Mapping[str, Type], is_light: bool
+    function: PyFunction, signature: Signature, given: Mapping[str, Type], widest_item: int
 ) -> Kernel:
     """Each block reduces its share of `values` into one element of `out`, and then adds `init` if any."""
     dtype = signature.return_type if function.signatures else signature.args[0]
@@ -240,7 +240,7 @@ def reduction(
     init = types.none if given.get("init", types.none) == types.none else dtype
     operands = {"values": values, "init": init, "out": dtype[::1]}
     first = _FIRST_ELEMENT
-    if (lanes := _count_lanes([values], is_light)) > 1:
+    if (lanes := _count_lanes([values], widest_item)) > 1:
         started, continued = _chained("$dtype($lanes[0])", range(1, lanes)), _chained("$total", range(lanes))
         is_aligned = _is_aligned("values", lanes)
         first = (

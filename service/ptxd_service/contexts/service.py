@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+import anyio
+
 from ptxd_service.compiling.service import CompileService
 from ptxd_service.contexts.context import Context, Owner
 from ptxd_service.execution.device import Target
@@ -17,6 +19,8 @@ from ptxd_service.processes.heap import keep_freed_chunks
 from ptxd_service.settings import Limits, Settings, over_limit
 
 _REMEMBERED_ENDS = 4096
+# A new context has compiled and launched its first kernel by then.
+_FIRST_WORK_S = 0.15
 
 _start = partial(Child.start, "ptxd_service.contexts.process")
 
@@ -25,6 +29,23 @@ class _Open(NamedTuple):
     context: Context
     unit: Unit
     task: asyncio.Task[None]
+
+
+class _Spare:
+    """A process for the next context. To start one takes a core and the driver, so it can wait a moment."""
+
+    def __init__(self, unit: Unit, pause_s: float) -> None:
+        self._is_wanted = asyncio.Event()
+        self.task = asyncio.create_task(self._start(unit, pause_s))
+
+    async def _start(self, unit: Unit, pause_s: float) -> Child:
+        with anyio.move_on_after(pause_s):
+            await self._is_wanted.wait()
+        return await _start(*unit.arguments)
+
+    async def take(self) -> Child:
+        self._is_wanted.set()
+        return await self.task
 
 
 def not_found() -> ServiceError:
@@ -52,16 +73,16 @@ class ContextService:
         self._opening: Counter[str] = Counter()
         # With the tenant, so that a client that comes back learns why.
         self._ends: OrderedDict[str, tuple[str, ServiceError]] = OrderedDict()
-        self._spares: dict[Unit, asyncio.Task[Child]] = {}
+        self._spares: dict[Unit, _Spare] = {}
 
-    async def warm_up(self, target: Target) -> None:
+    async def warm_up(self, target: Target, pause_s: float = 0) -> None:
         """Starts a process on the device that the next context will get."""
         with suppress(ServiceError):
             if (
                 self._settings.spare_processes
                 and (unit := await self._hardware.least_loaded(target)) not in self._spares
             ):
-                self._spares[unit] = asyncio.create_task(_start(*unit.arguments))
+                self._spares[unit] = _Spare(unit, pause_s)
 
     async def open(self, target: Target, tenant: str, owner: Owner | None, limits: Limits) -> Context:
         """Raises `ServiceError`."""
@@ -90,7 +111,7 @@ class ContextService:
             self._peers.id_prefix, child, tenant, owner, limits, held_bytes, self._compiler, patience
         )
         self._open[context.id] = _Open(context, unit, asyncio.create_task(self._serve(context)))
-        await self.warm_up(target)
+        await self.warm_up(target, _FIRST_WORK_S)
         return context
 
     def of_tenant(self, tenant: str | None) -> list[Context]:
@@ -134,15 +155,15 @@ class ContextService:
         await asyncio.gather(*(each.task for each in self._open.values()), return_exceptions=True)
         while self._spares:
             _, spare = self._spares.popitem()
-            spare.cancel()
+            spare.task.cancel()
             with suppress(ServiceError, asyncio.CancelledError):
-                await (await spare).kill()
+                await (await spare.task).kill()
 
     async def _take_process(self, unit: Unit) -> Child:
         if spare := self._spares.pop(unit, None):
             # It may have failed or died long ago; a new start says how things are now.
             with suppress(ServiceError):
-                if (child := await spare).alive:
+                if (child := await spare.take()).alive:
                     return child
                 await child.kill()
         return await _start(*unit.arguments)

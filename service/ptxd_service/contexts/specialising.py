@@ -12,6 +12,8 @@ from ptxd_service.contexts.variants import Route, Variants
 
 _SAMPLE_S = 0.002
 _IDLE_SAMPLES = 10
+# To sleep any sooner would leave the device idle between short launches.
+_SPIN_S = 200e-6
 
 
 class VariantCompiler(Protocol):
@@ -35,22 +37,41 @@ class Specialiser:
         route = variants.route(sizes, params)
         if not self._is_sampling.is_set():
             self._is_sampling.set()
-        if route.kinds:
-            # A launch that is queued can no longer take a variant, and a loop queues a thousand in no time.
-            while route.code is variants.general and route.is_promising() and self._stream.is_far_behind():
-                pass
-            if self._ordered and self._collect(*self._ordered):
-                route = variants.route(sizes, params)
-            if (facts := variants.count(route)) and not self._ordered:
-                self._ordered = variants, facts
-                self._compiler.order_variant(variants.id, facts)
+        if not route.kinds:
+            return route
+        route.count()
+        waiting_since = None
+        while not self._has_gained(variants, route):
+            if route.code is not variants.general or not self._is_worth_waiting(
+                variants, route, waiting_since
+            ):
+                break
+            waiting_since = waiting_since or time.monotonic()
+        else:
+            route = variants.route(sizes, params)
+        if waiting_since:
+            variants.hold_s -= time.monotonic() - waiting_since
         return route
 
-    def _collect(self, variants: Variants, facts: LaunchFacts) -> bool:
+    def _has_gained(self, variants: Variants, route: Route) -> bool:
+        """Takes a variant that has come, or orders one that is due. True if one of this kernel's has come."""
+        if self._ordered is None:
+            if facts := variants.due(route):
+                self._ordered = variants, facts
+                self._compiler.order_variant(variants.id, facts)
+            return False
+        owner, facts = self._ordered
         for artifact in self._compiler.finished_variants():
-            variants.add(facts, artifact)
+            owner.add(facts, artifact)
             self._ordered = None
-        return self._ordered is None
+        return self._ordered is None and owner is variants
+
+    def _is_worth_waiting(self, variants: Variants, route: Route, since: float | None) -> bool:
+        """A launch that is queued can no longer take a variant, and a loop queues a thousand in no time."""
+        waited_s = time.monotonic() - since if since else 0
+        if waited_s > _SPIN_S:
+            time.sleep(_SPIN_S)
+        return waited_s < variants.hold_s and route.is_promising() and self._stream.is_far_behind()
 
     def _sample(self) -> None:
         """To look at the device now and then costs a launch nothing, which events would not."""

@@ -46,6 +46,10 @@ class Route:
     # Whether no better code will ever come.
     is_final: bool = False
 
+    def count(self) -> None:
+        for each in self.kinds:
+            each.launches += 1
+
     def charge(self, seconds: float) -> None:
         for each in (*self.kinds, self.account):
             each.busy_s += seconds
@@ -62,6 +66,8 @@ class Variants:
     def __init__(self, device: Device, id: str, artifact: Artifact, general: Code, patience: float) -> None:
         self.id = id
         self.general = general
+        # How much longer its launches may be held back for a first variant.
+        self.hold_s = 1.0
         self._device = device
         self._reader = FactReader(general.launch)
         self._price_s = patience * sum(artifact.timings_ms.values()) / 1000
@@ -115,16 +121,14 @@ class Variants:
                 if self._changes[at] == _MOST_CHANGES:
                     self._reader.ignore(at)
 
-    def count(self, route: Route) -> LaunchFacts | None:
-        """Notes a launch. Gives the facts of a variant, if its kind has run long enough to repay one."""
-        due = None
+    def due(self, route: Route) -> LaunchFacts | None:
+        """The facts of a variant, if one of the route's kinds has run long enough to repay it."""
         # Each costs twice the last, so that a program whose shapes drift is not always compiling.
         price_s = self._price_s * 2 ** len(self._made)
-        for kind in reversed(route.kinds):
-            kind.launches += 1
+        for kind in route.kinds:
             if kind.busy_s >= price_s and kind.launches > 1 and kind.facts not in self._made:
-                due = kind.facts
-        return due
+                return kind.facts
+        return None
 
     def add(self, facts: LaunchFacts, artifact: Artifact | None) -> None:
         self._made[facts] = None

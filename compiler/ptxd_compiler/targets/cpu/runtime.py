@@ -101,7 +101,8 @@ class CpuKernel:
 
     def launch(self, params: bytes, grid: Dim3, block: Dim3, shared_bytes: int) -> list[int] | None:
         """Gives the error record, if a thread filled one. Raises `MemoryError` if the launch cannot fit."""
-        plan = self._plans.get(key := (grid, block, shared_bytes)) or self._plan(len(params), *key)
+        # Signatures that differ only in parameters that are never read share their code.
+        plan = self._plans.get(key := (len(params), grid, block, shared_bytes)) or self._plan(*key)
         plan.params.data[:], plan.next_block[0] = params, 0
         # To wake another core takes longer than a short launch. A block that spins may need the others.
         is_short = plan.work_s is not None and plan.work_s < _SHORT_S and not self._spins

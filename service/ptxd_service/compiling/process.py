@@ -18,6 +18,7 @@ from ptxd_service.cache import formats, keys
 from ptxd_service.problems import ProblemCode, ServiceError
 from ptxd_service.processes.channel import Channel
 from ptxd_service.processes.frames import Message
+from ptxd_service.processes.heap import keep_freed_chunks
 
 # The compiler recurses over the source, and so does LLVM. Only the pages that are touched cost memory.
 _STACK_BYTES = 256 << 20
@@ -25,6 +26,7 @@ _STACK_BYTES = 256 << 20
 
 def main() -> None:
     channel = Channel()
+    keep_freed_chunks()
     threading.stack_size(_STACK_BYTES)
     ThreadPoolExecutor(1).submit(_serve, channel, int(sys.argv[1])).result()
 

@@ -1,5 +1,6 @@
 """A context's executor process: `python -m ptxd_service.contexts.process gpu|cpu NUMBER`."""
 
+import gc
 import logging
 import os
 import sys
@@ -83,6 +84,7 @@ def main() -> None:
         return
     # A spare process has time for this, and a program's first kernel has not.
     formats.adapter(Artifact)
+    gc.freeze()
     channel.send("ready", device=_describe(device))
     opening = channel.receive()
     limits, patience = Limits.model_construct(**opening["limits"]), opening["variant_patience"]

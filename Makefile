@@ -5,7 +5,7 @@ WORKERS ?= 1
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: serve cluster test test-gpu test-long check-examples lint format
+.PHONY: serve cluster test test-gpu test-long check-examples lint format playground
 .PHONY: bench-compile bench-start bench-gpu bench-ufuncs bench-launches bench-transfers bench-cpu
 .PHONY: bench-linearity bench-cluster charts
 
@@ -64,6 +64,10 @@ bench-linearity: $(VENV)/.installed-dev
 # It starts its cluster as the tests do.
 bench-cluster: $(VENV)/.installed-dev
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.cluster $(BENCH_ARGS)
+
+# Rebuilds the playground's bundle, which is committed. Only this needs Node.
+playground:
+	cd playground && npm ci && npm run build
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,8 @@
 """Reads a POST in any of its three forms: JSON, a bare source with a query string, or a multipart form."""
 
 import asyncio
-from collections.abc import Coroutine
+import json
+from collections.abc import Collection, Coroutine
 from contextlib import ExitStack
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -13,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from ptxd_service.api import fields as decoding
 from ptxd_service.api.multipart import read_form
+from ptxd_service.api.requests import DECLARED_SAXPY
 from ptxd_service.execution.job import Upload
 from ptxd_service.problems import ProblemCode, ServiceError
 from ptxd_service.settings import Limits, over_limit
@@ -91,19 +93,49 @@ async def _read(request: Request, setting: str, limit: int) -> bytes:
     raise over_limit("the body is too large", setting, limit, hint)
 
 
-def described(model: type[BaseModel]) -> dict[str, Any]:
-    """The three forms, for the API reference. Routes read their own bodies, so FastAPI cannot tell."""
-    schema = model.model_json_schema()
-    schema = _inlined(schema, schema.pop("$defs", {}))
+def described(model: type[BaseModel], *, bare_source: str | None = DECLARED_SAXPY) -> dict[str, Any]:
+    """The three forms, for the API reference. Routes read their own bodies, so FastAPI cannot tell.
+
+    `bare_source` is the example of the third form; None where a source is no request without a query.
+    """
+    as_json = _json_form(model)
+    schema, example = as_json["schema"], as_json["example"]
+    # The page sends every part that it lists, and makes up a value for one that has no example.
+    parts = {name: _as_part(schema["properties"][name], value) for name, value in example.items()}
     form = {
         "type": "object",
-        "description": "A part for each field. `args.NAME` is a .npy file or JSON.",
-        "properties": schema["properties"] | {"source": {"type": "string", "format": "binary"}},
+        "description": "A part for any field of the JSON form. `source` and `args.NAME` may be files.",
+        "properties": parts,
         "required": schema.get("required", []),
     }
     source = {"type": "string", "description": "The source. The other fields are query parameters."}
-    content = {"application/json": schema, "multipart/form-data": form, _SOURCE_TYPES[0]: source}
-    return {"requestBody": {"required": True, "content": {k: {"schema": v} for k, v in content.items()}}}
+    content = {
+        "application/json": as_json,
+        "multipart/form-data": {"schema": form},
+        _SOURCE_TYPES[0]: {"schema": source, "example": bare_source},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def described_as_json(model: type[BaseModel], *, example_omits: Collection[str] = ()) -> dict[str, Any]:
+    content = {"application/json": _json_form(model, example_omits)}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _json_form(model: type[BaseModel], example_omits: Collection[str] = ()) -> dict[str, Any]:
+    """The fields that have an example are a whole request together."""
+    schema = model.model_json_schema()
+    example = {
+        name: field.examples[0]
+        for name, field in model.model_fields.items()
+        if field.examples and name not in example_omits
+    }
+    return {"schema": _inlined(schema, schema.pop("$defs", {})), "example": example}
+
+
+def _as_part(field: dict[str, Any], example: object) -> dict[str, Any]:
+    text = example if isinstance(example, str) else json.dumps(example)
+    return {"type": "string", "description": field.get("description"), "examples": [text]}
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

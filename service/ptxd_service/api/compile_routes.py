@@ -1,7 +1,10 @@
 """`/v1/compile` and `/v1/artifacts`."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
 
+from fastapi import APIRouter, Path, Request, Response
+
+from ptxd_compiler.request import OUTPUTS
 from ptxd_service.api.bodies import described, read_plain_fields
 from ptxd_service.api.dependencies import Anyone, Parts, Tenant
 from ptxd_service.api.errors import documented
@@ -10,6 +13,11 @@ from ptxd_service.api.requests import CompileBody, parse_output
 from ptxd_service.problems import ProblemCode, ServiceError
 
 router = APIRouter(tags=["compile"])
+
+ArtifactId = Annotated[str, Path(description="The `id` in a reply of `POST /v1/compile`.")]
+OutputName = Annotated[
+    str, Path(description=f"One of {', '.join(OUTPUTS)}.", openapi_examples={"ptx": {"value": "ptx"}})
+]
 
 
 @router.post(
@@ -35,7 +43,9 @@ async def compile_kernel(request: Request, parts: Parts, caller: Anyone, tenant:
         **documented(404, 422, 503),
     },
 )
-async def get_artifact(id: str, output: str, request: Request, parts: Parts, tenant: Tenant) -> Response:
+async def get_artifact(
+    id: ArtifactId, output: OutputName, request: Request, parts: Parts, tenant: Tenant
+) -> Response:
     """One output of an earlier compilation, as a plain file. It need not have been asked for then."""
     try:
         name = parse_output(output)

@@ -2,16 +2,16 @@
 
 import json
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import anyio
-from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Path, Request, Response, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ptxd._context import protocol as wire
 from ptxd_compiler.errors import did_you_mean
 from ptxd_compiler.request import CPU
-from ptxd_service.api.bodies import read_plain_fields
+from ptxd_service.api.bodies import described_as_json, read_plain_fields
 from ptxd_service.api.dependencies import Anyone, Parts, Tenant, ThisMachine
 from ptxd_service.api.errors import documented
 from ptxd_service.api.replies import CompileReply, DeviceDocument
@@ -22,6 +22,8 @@ from ptxd_service.machine import Machine
 from ptxd_service.problems import ProblemCode, ServiceError
 
 router = APIRouter(prefix="/v1/contexts", tags=["contexts"])
+
+ContextId = Annotated[str, Path(description="The `id` in a reply of `POST /v1/contexts`.")]
 
 
 class OwnerBody(BaseModel):
@@ -34,8 +36,8 @@ class OwnerBody(BaseModel):
 class OpenBody(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    protocol: int = wire.VERSION
-    target: Literal["auto", "gpu", "cpu"] = "auto"
+    protocol: int = Field(wire.VERSION, examples=[wire.VERSION])
+    target: Literal["auto", "gpu", "cpu"] = Field("auto", examples=["auto"])
     owner: OwnerBody | None = Field(None, description="A process whose end also ends the context.")
 
     @classmethod
@@ -84,18 +86,11 @@ class KernelReply(CompileReply):
     number: int = Field(description="Names the kernel in the context's commands.")
 
 
-def _body(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema()
-    # OpenAPI cannot follow a reference into a schema's own definitions.
-    for name, definition in schema.pop("$defs", {}).items():
-        schema = json.loads(
-            json.dumps(schema).replace(f'{{"$ref": "#/$defs/{name}"}}', json.dumps(definition))
-        )
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
-
-
 @router.post(
-    "", status_code=201, responses=documented(400, 413, 415, 422, 429, 503), openapi_extra=_body(OpenBody)
+    "",
+    status_code=201,
+    responses=documented(400, 413, 415, 422, 429, 503),
+    openapi_extra=described_as_json(OpenBody),
 )
 async def open_context(
     request: Request, machine: ThisMachine, caller: Anyone, tenant: Tenant
@@ -114,19 +109,19 @@ async def list_contexts(machine: ThisMachine, caller: Anyone) -> list[ContextRep
 
 
 @router.get("/{id}", responses=documented(404, 410, 422))
-async def get_context(id: str, machine: ThisMachine, caller: Anyone) -> ContextReply:
+async def get_context(id: ContextId, machine: ThisMachine, caller: Anyone) -> ContextReply:
     """A context's state, or why it has ended."""
     return ContextReply.of(machine.contexts.find(id, caller.tenant), machine)
 
 
 @router.post("/{id}/renewals", status_code=204, responses=documented(404, 410, 422))
-async def renew_context(id: str, machine: ThisMachine, tenant: Tenant) -> None:
+async def renew_context(id: ContextId, machine: ThisMachine, tenant: Tenant) -> None:
     """Start the lease anew, as any message on the WebSocket does."""
     machine.contexts.find(id, tenant).renew()
 
 
 @router.delete("/{id}", status_code=204, responses=documented(404, 410, 422))
-async def delete_context(id: str, machine: ThisMachine, caller: Anyone) -> None:
+async def delete_context(id: ContextId, machine: ThisMachine, caller: Anyone) -> None:
     """End a context at once, even under an endless kernel, and free its memory."""
     await machine.contexts.delete(id, caller.tenant)
 
@@ -135,10 +130,10 @@ async def delete_context(id: str, machine: ThisMachine, caller: Anyone) -> None:
     "/{id}/kernels",
     response_model=KernelReply,
     responses=documented(400, 404, 410, 413, 415, 422, 503),
-    openapi_extra=_body(CompileBody),
+    openapi_extra=described_as_json(CompileBody, example_omits=["arch"]),
 )
 async def add_kernel(
-    id: str, request: Request, parts: Parts, machine: ThisMachine, caller: Anyone, tenant: Tenant
+    id: ContextId, request: Request, parts: Parts, machine: ThisMachine, caller: Anyone, tenant: Tenant
 ) -> Response:
     """Compile a kernel for the context's device, and hand it to the context. No output is the default."""
     arch = machine.contexts.find(id, tenant).device["arch"]

@@ -21,6 +21,8 @@ def saxpy(a, x, y):
     if i < y.size:
         y[i] += a * x[i]
 """
+_SAXPY_SIGNATURE = "void(float32, float32[::1], float32[::1])"
+DECLARED_SAXPY = _SAXPY.replace("@cuda.jit", f'@cuda.jit("{_SAXPY_SIGNATURE}")')
 _MOST_ERRORS = 20
 
 Name = Annotated[str, Field(max_length=4096)]
@@ -36,7 +38,7 @@ class KernelBody(BaseModel):
     signature: str | list[Any] | None = Field(
         None,
         description="As Numba spells it, or a list of the arguments' types; by default the decorator's.",
-        examples=["void(float32, float32[::1], float32[::1])"],
+        examples=[_SAXPY_SIGNATURE],
     )
     options: dict[str, Any] = Field({}, description="Override the options of `cuda.jit`.")
     constants: dict[str, Any] = Field({}, description="Override module-level names.")

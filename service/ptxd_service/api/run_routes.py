@@ -27,7 +27,7 @@ router = APIRouter(tags=["run"])
     "/v1/run",
     response_model=RunReply,
     responses={200: {"content": {NPZ: {}}}, **documented(400, 413, 415, 422, 503)},
-    openapi_extra=described(RunBody),
+    openapi_extra=described(RunBody, bare_source=None),
 )
 async def run_kernel(request: Request, machine: ThisMachine, caller: Anyone, tenant: Tenant) -> Response:
     """Compile if needed, launch, and return the arrays. `Accept: application/x-npz` gets an `.npz`."""

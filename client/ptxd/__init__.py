@@ -3,10 +3,10 @@
 `from ptxd import cuda, float32` takes the place of `from numba import cuda, float32`.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import importlib as _importlib
+import typing as _typing
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from ptxd import config as config
     from ptxd import cuda as cuda
     from ptxd import errors as errors
@@ -48,13 +48,13 @@ _DEFINED_IN = {name: module for module, names in _MEMBERS.items() for name in na
 __all__ = sorted({*_SUBMODULES, *_DEFINED_IN} - {"bool"})
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _typing.Any:
     if name in _SUBMODULES:
-        return importlib.import_module(f"{__name__}.{name}")
+        return _importlib.import_module(f"{__name__}.{name}")
     if name not in _DEFINED_IN:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     # Kept here, which is also where the encoder of a kernel's globals looks for a function's public name.
-    value = globals()[name] = getattr(importlib.import_module(_DEFINED_IN[name]), name)
+    value = globals()[name] = getattr(_importlib.import_module(_DEFINED_IN[name]), name)
     return value
 
 

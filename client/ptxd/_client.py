@@ -47,6 +47,7 @@ class Client:
 
     @property
     def url(self) -> str:
+        """The service's address. Reading it starts a private service if one is needed."""
         return self._transport.url
 
     def compile(

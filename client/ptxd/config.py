@@ -18,6 +18,19 @@ _SETTINGS: dict[str, tuple[str, int]] = {
     "DISABLE_PERFORMANCE_WARNINGS": ("NUMBA_DISABLE_PERFORMANCE_WARNINGS", 0),
 }
 
+# Declared for editors only: with no value, a name is left to `__getattr__`.
+CUDA_DEBUGINFO_DEFAULT: int
+BOUNDSCHECK: int
+OPT: int
+ANNOTATE: int
+DUMP_BYTECODE: int
+DUMP_CFG: int
+DUMP_IR: int
+DUMP_LLVM: int
+DUMP_ASSEMBLY: int
+DISABLE_CUDA: int
+DISABLE_PERFORMANCE_WARNINGS: int
+
 # Programs read and set these, but they change nothing here.
 ENABLE_CUDASIM = 0
 DISABLE_JIT = 0

@@ -75,6 +75,7 @@ class DeviceNDArrayBase:
     __cuda_ndarray__ = True
     _view: View
     stream: Any
+    """The stream that views of this array inherit."""
 
     def __init__(
         self, shape: Any, strides: Any, dtype: DTypeLike, stream: Any = 0, gpu_data: _Memory | None = None
@@ -103,45 +104,56 @@ class DeviceNDArrayBase:
 
     @property
     def shape(self) -> Sizes:
+        """The number of elements along each axis."""
         return self._view.shape
 
     @property
     def strides(self) -> Sizes:
+        """The bytes from one element to the next along each axis."""
         return self._view.strides
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy dtype of the elements."""
         return self._view.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
+        """The bytes of all elements."""
         return self.size * self.dtype.itemsize
 
     @property
     def alloc_size(self) -> int:
+        """The bytes that the elements span, with the gaps between them."""
         low, high = _layout.span(self.shape, self.strides, self.dtype.itemsize)
         return high - low
 
     @property
     def gpu_data(self) -> _Memory:
+        """This memory, to pass as another array's `gpu_data`. It is not a pointer."""
         return _Memory(self._view.buffer, self._view.offset)
 
     @property
     def flags(self) -> dict[str, bool]:
+        """`C_CONTIGUOUS` and `F_CONTIGUOUS`."""
         return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
 
     def is_c_contiguous(self) -> bool:
+        """Whether the elements lie in C order with no gaps."""
         return _layout.is_dense(self.shape, self.strides, self.dtype.itemsize, "C")
 
     def is_f_contiguous(self) -> bool:
+        """Whether the elements lie in Fortran order with no gaps."""
         return _layout.is_dense(self.shape, self.strides, self.dtype.itemsize, "F")
 
     def bind(self, stream: Any = 0) -> Self:
@@ -223,9 +235,11 @@ class DeviceNDArrayBase:
 
     @property
     def device_ctypes_pointer(self) -> NoReturn:
+        """Not supported: device memory lives in the service's process."""
         no_device_pointers("`device_ctypes_pointer`")
 
     def get_ipc_handle(self) -> NoReturn:
+        """Not supported: device memory lives in the service's process."""
         no_device_pointers("an IPC handle")
 
     def __copy__(self) -> Self:
@@ -286,6 +300,7 @@ class DeviceNDArray(DeviceNDArrayBase):
 
     @property
     def T(self) -> "DeviceNDArray":
+        """The same as `transpose()`: a copy, and not a view."""
         return self.transpose()
 
     def transpose(self, axes: Sequence[int] | None = None) -> "DeviceNDArray":

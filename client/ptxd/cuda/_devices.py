@@ -19,27 +19,6 @@ from ptxd.cuda._streams import (
     synchronize,
 )
 
-__all__ = [
-    "MemoryInfo",
-    "close",
-    "cuda_error",
-    "current_context",
-    "detect",
-    "get_current_device",
-    "gpus",
-    "is_available",
-    "is_bfloat16_supported",
-    "is_float16_supported",
-    "is_fp8_supported",
-    "is_supported_version",
-    "list_devices",
-    "profile_start",
-    "profile_stop",
-    "profiling",
-    "require_context",
-    "select_device",
-]
-
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
@@ -61,21 +40,28 @@ class Device:
     """The device. The driver's attributes, such as `MULTIPROCESSOR_COUNT` and `WARP_SIZE`, are its own."""
 
     id = 0
+    """Always 0."""
     supports_float16 = True
+    """Whether kernels can use `float16`."""
     supports_bfloat16 = False
+    """Whether kernels can use `bfloat16`."""
     supports_fp8 = False
+    """Whether kernels can use 8-bit floats."""
 
     @property
     def name(self) -> str:
+        """The model of the GPU, or of the processor on the CPU target."""
         return _Name(_context.current().device["name"])
 
     @property
     def compute_capability(self) -> tuple[int, int]:
+        """The major and the minor number, such as `(9, 0)`."""
         major, minor = _context.current().device["compute_capability"]
         return major, minor
 
     @property
     def uuid(self) -> str:
+        """The device's unique identifier."""
         return str(_context.current().device["uuid"])
 
     def __getattr__(self, name: str) -> int:
@@ -96,6 +82,7 @@ class Device:
         pass
 
     def get_primary_context(self) -> "Context":
+        """The same as `cuda.current_context()`."""
         return current_context()
 
     def reset(self) -> None:
@@ -114,15 +101,25 @@ class Context:
     """This program's memory and order of work on the device."""
 
     device = Device()
+    """The device that runs this program's kernels."""
     deallocations = _Deallocations()
+    """Its `clear()` waits until the memory of collected arrays is free."""
     memory_manager = SimpleNamespace(deallocations=deallocations)
+    """Has only `deallocations`: the service allocates all device memory."""
     synchronize = staticmethod(synchronize)
+    """The same as `cuda.synchronize()`."""
     create_stream = staticmethod(stream)
+    """The same as `cuda.stream()`."""
     create_event = staticmethod(event)
+    """The same as `cuda.event()`."""
     get_default_stream = staticmethod(default_stream)
+    """The same as `cuda.default_stream()`."""
     get_legacy_default_stream = staticmethod(legacy_default_stream)
+    """The same as `cuda.legacy_default_stream()`."""
     get_per_thread_default_stream = staticmethod(per_thread_default_stream)
+    """The same as `cuda.per_thread_default_stream()`."""
     defer_cleanup = staticmethod(defer_cleanup)
+    """The same as `cuda.defer_cleanup()`."""
 
     def __getattr__(self, name: str) -> type:
         if name not in _refusals.OF_CONTEXTS:
@@ -160,6 +157,7 @@ class _DeviceList(Sequence[Device]):
 
     @property
     def lst(self) -> list[Device]:
+        """The devices as a list."""
         return list(self)
 
     @property
@@ -169,6 +167,7 @@ class _DeviceList(Sequence[Device]):
 
 
 gpus = _DeviceList()
+"""The devices that this program can use: one. `with cuda.gpus[0]:` selects it."""
 _CONTEXT = Context()
 
 

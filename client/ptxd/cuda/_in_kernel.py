@@ -4,12 +4,19 @@ from typing import Any as _Any
 
 from ptxd.cuda import _stub
 
+# `help` reads the argument, and an editor the string below it.
 threadIdx = _stub.Dim3("threadIdx", "The thread's position in its block: `x`, `y` and `z`.")
+"""The thread's position in its block: `x`, `y` and `z`."""
 blockIdx = _stub.Dim3("blockIdx", "The block's position in the grid: `x`, `y` and `z`.")
+"""The block's position in the grid: `x`, `y` and `z`."""
 blockDim = _stub.Dim3("blockDim", "The threads in a block along `x`, `y` and `z`.")
+"""The threads in a block along `x`, `y` and `z`."""
 gridDim = _stub.Dim3("gridDim", "The blocks in the grid along `x`, `y` and `z`.")
+"""The blocks in the grid along `x`, `y` and `z`."""
 laneid: _Any = _stub.Value("laneid", "The thread's position in its warp, from 0 to 31.")
+"""The thread's position in its warp, from 0 to 31."""
 warpsize: _Any = _stub.Value("warpsize", "The threads in a warp: 32.")
+"""The threads in a warp: 32."""
 
 
 @_stub.kernel_only

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,42 +14,31 @@ from ptxd.cuda._arrays import DeviceNDArray, DeviceNDArrayBase, DeviceRecord, as
 from ptxd.cuda._layout import Sizes
 from ptxd.cuda._refusals import no_device_pointers
 
-__all__ = [
-    "as_cuda_array",
-    "defer_cleanup",
-    "device_array",
-    "device_array_like",
-    "is_cuda_array",
-    "managed_array",
-    "mapped",
-    "mapped_array",
-    "mapped_array_like",
-    "pinned",
-    "pinned_array",
-    "pinned_array_like",
-    "to_device",
-]
-
 
 class MappedNDArray(np.ndarray[Any, Any]):
     """A host array that kernels may use. It travels with each launch, like any other."""
 
     def is_c_contiguous(self) -> bool:
+        """Whether the elements lie in C order with no gaps."""
         return self.flags.c_contiguous
 
     def is_f_contiguous(self) -> bool:
+        """Whether the elements lie in Fortran order with no gaps."""
         return self.flags.f_contiguous
 
     def bind(self, stream: Any = 0) -> Self:
+        """A view of the same memory."""
         return self.view()
 
     def copy_to_host(self, ary: NDArray[Any] | None = None, stream: Any = 0) -> NDArray[Any]:
+        """The elements, in `ary` or in a new NumPy array."""
         if ary is None:
             return np.array(self)
         np.copyto(ary, self, "no")
         return ary
 
     def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
+        """Overwrite this with an array of the same dtype."""
         np.copyto(self, np.asarray(ary), "no")
 
 
@@ -57,16 +46,18 @@ class ManagedNDArray(MappedNDArray):
     """A host array that kernels may use. It travels with each launch, like any other."""
 
 
-def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:
+def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> DeviceNDArray:
     """A device copy of an array, record or sequence, in `to` if given. A device array stays as it is."""
+    # A record gives a `DeviceRecord`, whose members an array has too. Overloads that said so would leave
+    # editors with nothing to complete wherever the argument has no known type.
     if to is None:
         if isinstance(obj, DeviceNDArrayBase | MappedNDArray):
-            return obj
+            return cast(DeviceNDArray, obj)
         is_record, obj = isinstance(obj, np.void), as_host_array(obj)
         to = DeviceRecord(obj.dtype, stream) if is_record else device_array_like(obj, stream)
     if copy:
         to.copy_to_device(obj, stream)
-    return to
+    return cast(DeviceNDArray, to)
 
 
 def device_array(

@@ -7,16 +7,6 @@ from typing import Any, Self
 
 from ptxd import _context
 
-__all__ = [
-    "default_stream",
-    "event",
-    "event_elapsed_time",
-    "legacy_default_stream",
-    "per_thread_default_stream",
-    "stream",
-    "synchronize",
-]
-
 
 class Stream:
     """An order among copies and launches. Work on different streams does not overlap."""

@@ -71,5 +71,8 @@ class Dim3(Value):
     def __init__(self, name: str, doc: str) -> None:
         super().__init__(name, doc)
         self.x: Any = Value(f"{name}.x", doc)
+        """Along the first axis, which varies fastest within a warp."""
         self.y: Any = Value(f"{name}.y", doc)
+        """Along the second axis."""
         self.z: Any = Value(f"{name}.z", doc)
+        """Along the third axis."""

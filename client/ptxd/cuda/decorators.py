@@ -16,7 +16,26 @@ _Signatures = str | types.Signature | tuple[Any, ...] | list[Any] | None
 
 
 @overload
-def jit(func_or_sig: _Signatures = None, *args: Any, **options: Any) -> Callable[[Any], CUDADispatcher]: ...
+def jit(
+    func_or_sig: _Signatures = None,
+    device: bool = ...,
+    inline: str | bool = ...,
+    forceinline: bool = ...,
+    link: Sequence[Any] = ...,
+    debug: bool | None = ...,
+    opt: bool | None = ...,
+    lineinfo: bool = ...,
+    cache: bool = ...,
+    launch_bounds: Any = ...,
+    lto: bool | None = ...,
+    shared_memory_carveout: str | int | None = ...,
+    *,
+    fastmath: Any = ...,
+    max_registers: int | None = ...,
+    boundscheck: bool | None = ...,
+    literals: Any = ...,
+    **kws: Any,
+) -> Callable[[Any], CUDADispatcher]: ...
 @overload
 def jit(func_or_sig: Callable[..., Any], *args: Any, **options: Any) -> CUDADispatcher: ...
 def jit(

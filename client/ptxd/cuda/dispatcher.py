@@ -40,9 +40,13 @@ class CUDADispatcher:
     def __init__(self, py_func: FunctionType, targetoptions: Mapping[str, Any]) -> None:
         functools.update_wrapper(self, py_func, updated=())
         self.py_func = py_func
+        """The function as it was written, for the host to call."""
         self.targetoptions = dict(targetoptions)
+        """The options of its decorator."""
         self.overloads: BySignature[Any] = BySignature()
+        """What has been compiled, by argument types."""
         self.specializations: BySignature[CUDADispatcher] = BySignature()
+        """What `specialize` has made, by argument types."""
         self._ptxd_function_ = Decorated(py_func, "cuda", self.targetoptions)
         _recording.note_origin(py_func)
         self._star_name = inspect.getargs(py_func.__code__).varargs
@@ -262,6 +266,7 @@ class CUDADispatcher:
 
     @property
     def nopython_signatures(self) -> list[types.Signature]:
+        """The signature of each overload, with its result type."""
         return [each.signature for each in self.overloads.values()]
 
     def get_regs_per_thread(self, signature: Any = None) -> Any:
@@ -294,6 +299,7 @@ class CUDADispatcher:
 
     # A kernel is always one whole program, so linking changes nothing.
     inspect_lto_ptx = inspect_asm
+    """The same as `inspect_asm`."""
 
     def inspect_sass(self, signature: Any = None) -> Any:
         """The machine code of one signature, or a dict by signature."""

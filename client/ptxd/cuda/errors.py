@@ -4,3 +4,4 @@ from ptxd import errors as _errors
 from ptxd.errors import *  # noqa: F403
 
 KernelRuntimeError = _errors.KernelError
+"""Numba's name for `KernelError`."""

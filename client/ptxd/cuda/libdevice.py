@@ -1,355 +1,1723 @@
-"""NVIDIA's math library, in kernels. A function that writes through pointers returns those values instead."""
+"""NVIDIA's math library, in kernels. `name` is libdevice's `__nv_name`.
 
-from collections.abc import Callable as _Callable
+A function that writes through pointers returns those values instead.
+"""
+
 from typing import Any as _Any
 
 from ptxd.cuda import _stub
 
 
-def _declare(name: str, types: str) -> _Callable[..., _Any]:
-    return _stub.function(f"libdevice.{name}", f"In a kernel, libdevice's `__nv_{name}`: {types}.")
+@_stub.kernel_only
+def abs(x: _Any, /) -> _Any:
+    """The absolute value: (int32) -> int32."""
 
 
-abs = _declare("abs", "(int32) -> int32")
-acos = _declare("acos", "(float64) -> float64")
-acosf = _declare("acosf", "(float32) -> float32")
-acosh = _declare("acosh", "(float64) -> float64")
-acoshf = _declare("acoshf", "(float32) -> float32")
-asin = _declare("asin", "(float64) -> float64")
-asinf = _declare("asinf", "(float32) -> float32")
-asinh = _declare("asinh", "(float64) -> float64")
-asinhf = _declare("asinhf", "(float32) -> float32")
-atan = _declare("atan", "(float64) -> float64")
-atan2 = _declare("atan2", "(float64, float64) -> float64")
-atan2f = _declare("atan2f", "(float32, float32) -> float32")
-atanf = _declare("atanf", "(float32) -> float32")
-atanh = _declare("atanh", "(float64) -> float64")
-atanhf = _declare("atanhf", "(float32) -> float32")
-brev = _declare("brev", "(int32) -> int32")
-brevll = _declare("brevll", "(int64) -> int64")
-byte_perm = _declare("byte_perm", "(int32, int32, int32) -> int32")
-cbrt = _declare("cbrt", "(float64) -> float64")
-cbrtf = _declare("cbrtf", "(float32) -> float32")
-ceil = _declare("ceil", "(float64) -> float64")
-ceilf = _declare("ceilf", "(float32) -> float32")
-clz = _declare("clz", "(int32) -> int32")
-clzll = _declare("clzll", "(int64) -> int32")
-copysign = _declare("copysign", "(float64, float64) -> float64")
-copysignf = _declare("copysignf", "(float32, float32) -> float32")
-cos = _declare("cos", "(float64) -> float64")
-cosf = _declare("cosf", "(float32) -> float32")
-cosh = _declare("cosh", "(float64) -> float64")
-coshf = _declare("coshf", "(float32) -> float32")
-cospi = _declare("cospi", "(float64) -> float64")
-cospif = _declare("cospif", "(float32) -> float32")
-cyl_bessel_i0 = _declare("cyl_bessel_i0", "(float64) -> float64")
-cyl_bessel_i0f = _declare("cyl_bessel_i0f", "(float32) -> float32")
-cyl_bessel_i1 = _declare("cyl_bessel_i1", "(float64) -> float64")
-cyl_bessel_i1f = _declare("cyl_bessel_i1f", "(float32) -> float32")
-dadd_rd = _declare("dadd_rd", "(float64, float64) -> float64")
-dadd_rn = _declare("dadd_rn", "(float64, float64) -> float64")
-dadd_ru = _declare("dadd_ru", "(float64, float64) -> float64")
-dadd_rz = _declare("dadd_rz", "(float64, float64) -> float64")
-ddiv_rd = _declare("ddiv_rd", "(float64, float64) -> float64")
-ddiv_rn = _declare("ddiv_rn", "(float64, float64) -> float64")
-ddiv_ru = _declare("ddiv_ru", "(float64, float64) -> float64")
-ddiv_rz = _declare("ddiv_rz", "(float64, float64) -> float64")
-dmul_rd = _declare("dmul_rd", "(float64, float64) -> float64")
-dmul_rn = _declare("dmul_rn", "(float64, float64) -> float64")
-dmul_ru = _declare("dmul_ru", "(float64, float64) -> float64")
-dmul_rz = _declare("dmul_rz", "(float64, float64) -> float64")
-double2float_rd = _declare("double2float_rd", "(float64) -> float32")
-double2float_rn = _declare("double2float_rn", "(float64) -> float32")
-double2float_ru = _declare("double2float_ru", "(float64) -> float32")
-double2float_rz = _declare("double2float_rz", "(float64) -> float32")
-double2hiint = _declare("double2hiint", "(float64) -> int32")
-double2int_rd = _declare("double2int_rd", "(float64) -> int32")
-double2int_rn = _declare("double2int_rn", "(float64) -> int32")
-double2int_ru = _declare("double2int_ru", "(float64) -> int32")
-double2int_rz = _declare("double2int_rz", "(float64) -> int32")
-double2ll_rd = _declare("double2ll_rd", "(float64) -> int64")
-double2ll_rn = _declare("double2ll_rn", "(float64) -> int64")
-double2ll_ru = _declare("double2ll_ru", "(float64) -> int64")
-double2ll_rz = _declare("double2ll_rz", "(float64) -> int64")
-double2loint = _declare("double2loint", "(float64) -> int32")
-double2uint_rd = _declare("double2uint_rd", "(float64) -> int32")
-double2uint_rn = _declare("double2uint_rn", "(float64) -> int32")
-double2uint_ru = _declare("double2uint_ru", "(float64) -> int32")
-double2uint_rz = _declare("double2uint_rz", "(float64) -> int32")
-double2ull_rd = _declare("double2ull_rd", "(float64) -> int64")
-double2ull_rn = _declare("double2ull_rn", "(float64) -> int64")
-double2ull_ru = _declare("double2ull_ru", "(float64) -> int64")
-double2ull_rz = _declare("double2ull_rz", "(float64) -> int64")
-double_as_longlong = _declare("double_as_longlong", "(float64) -> int64")
-drcp_rd = _declare("drcp_rd", "(float64) -> float64")
-drcp_rn = _declare("drcp_rn", "(float64) -> float64")
-drcp_ru = _declare("drcp_ru", "(float64) -> float64")
-drcp_rz = _declare("drcp_rz", "(float64) -> float64")
-dsqrt_rd = _declare("dsqrt_rd", "(float64) -> float64")
-dsqrt_rn = _declare("dsqrt_rn", "(float64) -> float64")
-dsqrt_ru = _declare("dsqrt_ru", "(float64) -> float64")
-dsqrt_rz = _declare("dsqrt_rz", "(float64) -> float64")
-dsub_rd = _declare("dsub_rd", "(float64, float64) -> float64")
-dsub_rn = _declare("dsub_rn", "(float64, float64) -> float64")
-dsub_ru = _declare("dsub_ru", "(float64, float64) -> float64")
-dsub_rz = _declare("dsub_rz", "(float64, float64) -> float64")
-erf = _declare("erf", "(float64) -> float64")
-erfc = _declare("erfc", "(float64) -> float64")
-erfcf = _declare("erfcf", "(float32) -> float32")
-erfcinv = _declare("erfcinv", "(float64) -> float64")
-erfcinvf = _declare("erfcinvf", "(float32) -> float32")
-erfcx = _declare("erfcx", "(float64) -> float64")
-erfcxf = _declare("erfcxf", "(float32) -> float32")
-erff = _declare("erff", "(float32) -> float32")
-erfinv = _declare("erfinv", "(float64) -> float64")
-erfinvf = _declare("erfinvf", "(float32) -> float32")
-exp = _declare("exp", "(float64) -> float64")
-exp10 = _declare("exp10", "(float64) -> float64")
-exp10f = _declare("exp10f", "(float32) -> float32")
-exp2 = _declare("exp2", "(float64) -> float64")
-exp2f = _declare("exp2f", "(float32) -> float32")
-expf = _declare("expf", "(float32) -> float32")
-expm1 = _declare("expm1", "(float64) -> float64")
-expm1f = _declare("expm1f", "(float32) -> float32")
-fabs = _declare("fabs", "(float64) -> float64")
-fabsf = _declare("fabsf", "(float32) -> float32")
-fadd_rd = _declare("fadd_rd", "(float32, float32) -> float32")
-fadd_rn = _declare("fadd_rn", "(float32, float32) -> float32")
-fadd_ru = _declare("fadd_ru", "(float32, float32) -> float32")
-fadd_rz = _declare("fadd_rz", "(float32, float32) -> float32")
-fast_cosf = _declare("fast_cosf", "(float32) -> float32")
-fast_exp10f = _declare("fast_exp10f", "(float32) -> float32")
-fast_expf = _declare("fast_expf", "(float32) -> float32")
-fast_fdividef = _declare("fast_fdividef", "(float32, float32) -> float32")
-fast_log10f = _declare("fast_log10f", "(float32) -> float32")
-fast_log2f = _declare("fast_log2f", "(float32) -> float32")
-fast_logf = _declare("fast_logf", "(float32) -> float32")
-fast_powf = _declare("fast_powf", "(float32, float32) -> float32")
-fast_sincosf = _declare("fast_sincosf", "(float32) -> (float32, float32)")
-fast_sinf = _declare("fast_sinf", "(float32) -> float32")
-fast_tanf = _declare("fast_tanf", "(float32) -> float32")
-fast_tanhf = _declare("fast_tanhf", "(float32) -> float32")
-fdim = _declare("fdim", "(float64, float64) -> float64")
-fdimf = _declare("fdimf", "(float32, float32) -> float32")
-fdiv_rd = _declare("fdiv_rd", "(float32, float32) -> float32")
-fdiv_rn = _declare("fdiv_rn", "(float32, float32) -> float32")
-fdiv_ru = _declare("fdiv_ru", "(float32, float32) -> float32")
-fdiv_rz = _declare("fdiv_rz", "(float32, float32) -> float32")
-ffs = _declare("ffs", "(int32) -> int32")
-ffsll = _declare("ffsll", "(int64) -> int32")
-finitef = _declare("finitef", "(float32) -> int32")
-float2half_rn = _declare("float2half_rn", "(float32) -> int16")
-float2int_rd = _declare("float2int_rd", "(float32) -> int32")
-float2int_rn = _declare("float2int_rn", "(float32) -> int32")
-float2int_ru = _declare("float2int_ru", "(float32) -> int32")
-float2int_rz = _declare("float2int_rz", "(float32) -> int32")
-float2ll_rd = _declare("float2ll_rd", "(float32) -> int64")
-float2ll_rn = _declare("float2ll_rn", "(float32) -> int64")
-float2ll_ru = _declare("float2ll_ru", "(float32) -> int64")
-float2ll_rz = _declare("float2ll_rz", "(float32) -> int64")
-float2uint_rd = _declare("float2uint_rd", "(float32) -> int32")
-float2uint_rn = _declare("float2uint_rn", "(float32) -> int32")
-float2uint_ru = _declare("float2uint_ru", "(float32) -> int32")
-float2uint_rz = _declare("float2uint_rz", "(float32) -> int32")
-float2ull_rd = _declare("float2ull_rd", "(float32) -> int64")
-float2ull_rn = _declare("float2ull_rn", "(float32) -> int64")
-float2ull_ru = _declare("float2ull_ru", "(float32) -> int64")
-float2ull_rz = _declare("float2ull_rz", "(float32) -> int64")
-float_as_int = _declare("float_as_int", "(float32) -> int32")
-float_as_uint = _declare("float_as_uint", "(float32) -> int32")
-floor = _declare("floor", "(float64) -> float64")
-floorf = _declare("floorf", "(float32) -> float32")
-fma = _declare("fma", "(float64, float64, float64) -> float64")
-fma_rd = _declare("fma_rd", "(float64, float64, float64) -> float64")
-fma_rn = _declare("fma_rn", "(float64, float64, float64) -> float64")
-fma_ru = _declare("fma_ru", "(float64, float64, float64) -> float64")
-fma_rz = _declare("fma_rz", "(float64, float64, float64) -> float64")
-fmaf = _declare("fmaf", "(float32, float32, float32) -> float32")
-fmaf_ieee_rd = _declare("fmaf_ieee_rd", "(float32, float32, float32) -> float32")
-fmaf_ieee_rn = _declare("fmaf_ieee_rn", "(float32, float32, float32) -> float32")
-fmaf_ieee_ru = _declare("fmaf_ieee_ru", "(float32, float32, float32) -> float32")
-fmaf_ieee_rz = _declare("fmaf_ieee_rz", "(float32, float32, float32) -> float32")
-fmaf_rd = _declare("fmaf_rd", "(float32, float32, float32) -> float32")
-fmaf_rn = _declare("fmaf_rn", "(float32, float32, float32) -> float32")
-fmaf_ru = _declare("fmaf_ru", "(float32, float32, float32) -> float32")
-fmaf_rz = _declare("fmaf_rz", "(float32, float32, float32) -> float32")
-fmax = _declare("fmax", "(float64, float64) -> float64")
-fmaxf = _declare("fmaxf", "(float32, float32) -> float32")
-fmin = _declare("fmin", "(float64, float64) -> float64")
-fminf = _declare("fminf", "(float32, float32) -> float32")
-fmod = _declare("fmod", "(float64, float64) -> float64")
-fmodf = _declare("fmodf", "(float32, float32) -> float32")
-fmul_rd = _declare("fmul_rd", "(float32, float32) -> float32")
-fmul_rn = _declare("fmul_rn", "(float32, float32) -> float32")
-fmul_ru = _declare("fmul_ru", "(float32, float32) -> float32")
-fmul_rz = _declare("fmul_rz", "(float32, float32) -> float32")
-frcp_rd = _declare("frcp_rd", "(float32) -> float32")
-frcp_rn = _declare("frcp_rn", "(float32) -> float32")
-frcp_ru = _declare("frcp_ru", "(float32) -> float32")
-frcp_rz = _declare("frcp_rz", "(float32) -> float32")
-frexp = _declare("frexp", "(float64) -> (float64, int32)")
-frexpf = _declare("frexpf", "(float32) -> (float32, int32)")
-frsqrt_rn = _declare("frsqrt_rn", "(float32) -> float32")
-fsqrt_rd = _declare("fsqrt_rd", "(float32) -> float32")
-fsqrt_rn = _declare("fsqrt_rn", "(float32) -> float32")
-fsqrt_ru = _declare("fsqrt_ru", "(float32) -> float32")
-fsqrt_rz = _declare("fsqrt_rz", "(float32) -> float32")
-fsub_rd = _declare("fsub_rd", "(float32, float32) -> float32")
-fsub_rn = _declare("fsub_rn", "(float32, float32) -> float32")
-fsub_ru = _declare("fsub_ru", "(float32, float32) -> float32")
-fsub_rz = _declare("fsub_rz", "(float32, float32) -> float32")
-hadd = _declare("hadd", "(int32, int32) -> int32")
-half2float = _declare("half2float", "(int16) -> float32")
-hiloint2double = _declare("hiloint2double", "(int32, int32) -> float64")
-hypot = _declare("hypot", "(float64, float64) -> float64")
-hypotf = _declare("hypotf", "(float32, float32) -> float32")
-ilogb = _declare("ilogb", "(float64) -> int32")
-ilogbf = _declare("ilogbf", "(float32) -> int32")
-int2double_rn = _declare("int2double_rn", "(int32) -> float64")
-int2float_rd = _declare("int2float_rd", "(int32) -> float32")
-int2float_rn = _declare("int2float_rn", "(int32) -> float32")
-int2float_ru = _declare("int2float_ru", "(int32) -> float32")
-int2float_rz = _declare("int2float_rz", "(int32) -> float32")
-int_as_float = _declare("int_as_float", "(int32) -> float32")
-isfinited = _declare("isfinited", "(float64) -> int32")
-isinfd = _declare("isinfd", "(float64) -> int32")
-isinff = _declare("isinff", "(float32) -> int32")
-isnand = _declare("isnand", "(float64) -> int32")
-isnanf = _declare("isnanf", "(float32) -> int32")
-j0 = _declare("j0", "(float64) -> float64")
-j0f = _declare("j0f", "(float32) -> float32")
-j1 = _declare("j1", "(float64) -> float64")
-j1f = _declare("j1f", "(float32) -> float32")
-jn = _declare("jn", "(int32, float64) -> float64")
-jnf = _declare("jnf", "(int32, float32) -> float32")
-ldexp = _declare("ldexp", "(float64, int32) -> float64")
-ldexpf = _declare("ldexpf", "(float32, int32) -> float32")
-lgamma = _declare("lgamma", "(float64) -> float64")
-lgammaf = _declare("lgammaf", "(float32) -> float32")
-ll2double_rd = _declare("ll2double_rd", "(int64) -> float64")
-ll2double_rn = _declare("ll2double_rn", "(int64) -> float64")
-ll2double_ru = _declare("ll2double_ru", "(int64) -> float64")
-ll2double_rz = _declare("ll2double_rz", "(int64) -> float64")
-ll2float_rd = _declare("ll2float_rd", "(int64) -> float32")
-ll2float_rn = _declare("ll2float_rn", "(int64) -> float32")
-ll2float_ru = _declare("ll2float_ru", "(int64) -> float32")
-ll2float_rz = _declare("ll2float_rz", "(int64) -> float32")
-llabs = _declare("llabs", "(int64) -> int64")
-llmax = _declare("llmax", "(int64, int64) -> int64")
-llmin = _declare("llmin", "(int64, int64) -> int64")
-llrint = _declare("llrint", "(float64) -> int64")
-llrintf = _declare("llrintf", "(float32) -> int64")
-llround = _declare("llround", "(float64) -> int64")
-llroundf = _declare("llroundf", "(float32) -> int64")
-log = _declare("log", "(float64) -> float64")
-log10 = _declare("log10", "(float64) -> float64")
-log10f = _declare("log10f", "(float32) -> float32")
-log1p = _declare("log1p", "(float64) -> float64")
-log1pf = _declare("log1pf", "(float32) -> float32")
-log2 = _declare("log2", "(float64) -> float64")
-log2f = _declare("log2f", "(float32) -> float32")
-logb = _declare("logb", "(float64) -> float64")
-logbf = _declare("logbf", "(float32) -> float32")
-logf = _declare("logf", "(float32) -> float32")
-longlong_as_double = _declare("longlong_as_double", "(int64) -> float64")
-max = _declare("max", "(int32, int32) -> int32")
-min = _declare("min", "(int32, int32) -> int32")
-modf = _declare("modf", "(float64) -> (float64, float64)")
-modff = _declare("modff", "(float32) -> (float32, float32)")
-mul24 = _declare("mul24", "(int32, int32) -> int32")
-mul64hi = _declare("mul64hi", "(int64, int64) -> int64")
-mulhi = _declare("mulhi", "(int32, int32) -> int32")
-nearbyint = _declare("nearbyint", "(float64) -> float64")
-nearbyintf = _declare("nearbyintf", "(float32) -> float32")
-nextafter = _declare("nextafter", "(float64, float64) -> float64")
-nextafterf = _declare("nextafterf", "(float32, float32) -> float32")
-norm3d = _declare("norm3d", "(float64, float64, float64) -> float64")
-norm3df = _declare("norm3df", "(float32, float32, float32) -> float32")
-norm4d = _declare("norm4d", "(float64, float64, float64, float64) -> float64")
-norm4df = _declare("norm4df", "(float32, float32, float32, float32) -> float32")
-normcdf = _declare("normcdf", "(float64) -> float64")
-normcdff = _declare("normcdff", "(float32) -> float32")
-normcdfinv = _declare("normcdfinv", "(float64) -> float64")
-normcdfinvf = _declare("normcdfinvf", "(float32) -> float32")
-popc = _declare("popc", "(int32) -> int32")
-popcll = _declare("popcll", "(int64) -> int32")
-pow = _declare("pow", "(float64, float64) -> float64")
-powf = _declare("powf", "(float32, float32) -> float32")
-powi = _declare("powi", "(float64, int32) -> float64")
-powif = _declare("powif", "(float32, int32) -> float32")
-rcbrt = _declare("rcbrt", "(float64) -> float64")
-rcbrtf = _declare("rcbrtf", "(float32) -> float32")
-rcp64h = _declare("rcp64h", "(float64) -> float64")
-remainder = _declare("remainder", "(float64, float64) -> float64")
-remainderf = _declare("remainderf", "(float32, float32) -> float32")
-remquo = _declare("remquo", "(float64, float64) -> (float64, int32)")
-remquof = _declare("remquof", "(float32, float32) -> (float32, int32)")
-rhadd = _declare("rhadd", "(int32, int32) -> int32")
-rhypot = _declare("rhypot", "(float64, float64) -> float64")
-rhypotf = _declare("rhypotf", "(float32, float32) -> float32")
-rint = _declare("rint", "(float64) -> float64")
-rintf = _declare("rintf", "(float32) -> float32")
-rnorm3d = _declare("rnorm3d", "(float64, float64, float64) -> float64")
-rnorm3df = _declare("rnorm3df", "(float32, float32, float32) -> float32")
-rnorm4d = _declare("rnorm4d", "(float64, float64, float64, float64) -> float64")
-rnorm4df = _declare("rnorm4df", "(float32, float32, float32, float32) -> float32")
-round = _declare("round", "(float64) -> float64")
-roundf = _declare("roundf", "(float32) -> float32")
-rsqrt = _declare("rsqrt", "(float64) -> float64")
-rsqrtf = _declare("rsqrtf", "(float32) -> float32")
-sad = _declare("sad", "(int32, int32, int32) -> int32")
-saturatef = _declare("saturatef", "(float32) -> float32")
-scalbn = _declare("scalbn", "(float64, int32) -> float64")
-scalbnf = _declare("scalbnf", "(float32, int32) -> float32")
-signbitd = _declare("signbitd", "(float64) -> int32")
-signbitf = _declare("signbitf", "(float32) -> int32")
-sin = _declare("sin", "(float64) -> float64")
-sincos = _declare("sincos", "(float64) -> (float64, float64)")
-sincosf = _declare("sincosf", "(float32) -> (float32, float32)")
-sincospi = _declare("sincospi", "(float64) -> (float64, float64)")
-sincospif = _declare("sincospif", "(float32) -> (float32, float32)")
-sinf = _declare("sinf", "(float32) -> float32")
-sinh = _declare("sinh", "(float64) -> float64")
-sinhf = _declare("sinhf", "(float32) -> float32")
-sinpi = _declare("sinpi", "(float64) -> float64")
-sinpif = _declare("sinpif", "(float32) -> float32")
-sqrt = _declare("sqrt", "(float64) -> float64")
-sqrtf = _declare("sqrtf", "(float32) -> float32")
-tan = _declare("tan", "(float64) -> float64")
-tanf = _declare("tanf", "(float32) -> float32")
-tanh = _declare("tanh", "(float64) -> float64")
-tanhf = _declare("tanhf", "(float32) -> float32")
-tgamma = _declare("tgamma", "(float64) -> float64")
-tgammaf = _declare("tgammaf", "(float32) -> float32")
-trunc = _declare("trunc", "(float64) -> float64")
-truncf = _declare("truncf", "(float32) -> float32")
-uhadd = _declare("uhadd", "(int32, int32) -> int32")
-uint2double_rn = _declare("uint2double_rn", "(int32) -> float64")
-uint2float_rd = _declare("uint2float_rd", "(int32) -> float32")
-uint2float_rn = _declare("uint2float_rn", "(int32) -> float32")
-uint2float_ru = _declare("uint2float_ru", "(int32) -> float32")
-uint2float_rz = _declare("uint2float_rz", "(int32) -> float32")
-uint_as_float = _declare("uint_as_float", "(int32) -> float32")
-ull2double_rd = _declare("ull2double_rd", "(int64) -> float64")
-ull2double_rn = _declare("ull2double_rn", "(int64) -> float64")
-ull2double_ru = _declare("ull2double_ru", "(int64) -> float64")
-ull2double_rz = _declare("ull2double_rz", "(int64) -> float64")
-ull2float_rd = _declare("ull2float_rd", "(int64) -> float32")
-ull2float_rn = _declare("ull2float_rn", "(int64) -> float32")
-ull2float_ru = _declare("ull2float_ru", "(int64) -> float32")
-ull2float_rz = _declare("ull2float_rz", "(int64) -> float32")
-ullmax = _declare("ullmax", "(int64, int64) -> int64")
-ullmin = _declare("ullmin", "(int64, int64) -> int64")
-umax = _declare("umax", "(int32, int32) -> int32")
-umin = _declare("umin", "(int32, int32) -> int32")
-umul24 = _declare("umul24", "(int32, int32) -> int32")
-umul64hi = _declare("umul64hi", "(int64, int64) -> int64")
-umulhi = _declare("umulhi", "(int32, int32) -> int32")
-urhadd = _declare("urhadd", "(int32, int32) -> int32")
-usad = _declare("usad", "(int32, int32, int32) -> int32")
-y0 = _declare("y0", "(float64) -> float64")
-y0f = _declare("y0f", "(float32) -> float32")
-y1 = _declare("y1", "(float64) -> float64")
-y1f = _declare("y1f", "(float32) -> float32")
-yn = _declare("yn", "(int32, float64) -> float64")
-ynf = _declare("ynf", "(int32, float32) -> float32")
+@_stub.kernel_only
+def acos(x: _Any, /) -> _Any:
+    """The arc cosine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def acosf(x: _Any, /) -> _Any:
+    """The arc cosine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def acosh(x: _Any, /) -> _Any:
+    """The inverse hyperbolic cosine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def acoshf(x: _Any, /) -> _Any:
+    """The inverse hyperbolic cosine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def asin(x: _Any, /) -> _Any:
+    """The arc sine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def asinf(x: _Any, /) -> _Any:
+    """The arc sine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def asinh(x: _Any, /) -> _Any:
+    """The inverse hyperbolic sine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def asinhf(x: _Any, /) -> _Any:
+    """The inverse hyperbolic sine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def atan(x: _Any, /) -> _Any:
+    """The arc tangent: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def atan2(x: _Any, y: _Any, /) -> _Any:
+    """The arc tangent of `x / y`, in the right quadrant: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def atan2f(x: _Any, y: _Any, /) -> _Any:
+    """The arc tangent of `x / y`, in the right quadrant: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def atanf(x: _Any, /) -> _Any:
+    """The arc tangent: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def atanh(x: _Any, /) -> _Any:
+    """The inverse hyperbolic tangent: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def atanhf(x: _Any, /) -> _Any:
+    """The inverse hyperbolic tangent: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def brev(x: _Any, /) -> _Any:
+    """The bits in reverse order: (int32) -> int32."""
+
+
+@_stub.kernel_only
+def brevll(x: _Any, /) -> _Any:
+    """The bits in reverse order: (int64) -> int64."""
+
+
+@_stub.kernel_only
+def byte_perm(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """Four bytes of `x` and `y`, chosen by the nibbles of `z`: (int32, int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def cbrt(x: _Any, /) -> _Any:
+    """The cube root: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def cbrtf(x: _Any, /) -> _Any:
+    """The cube root: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def ceil(x: _Any, /) -> _Any:
+    """`x` rounded up to a whole number: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def ceilf(x: _Any, /) -> _Any:
+    """`x` rounded up to a whole number: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def clz(x: _Any, /) -> _Any:
+    """The number of zeros above the highest set bit: (int32) -> int32."""
+
+
+@_stub.kernel_only
+def clzll(x: _Any, /) -> _Any:
+    """The number of zeros above the highest set bit: (int64) -> int32."""
+
+
+@_stub.kernel_only
+def copysign(x: _Any, y: _Any, /) -> _Any:
+    """`x` with the sign of `y`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def copysignf(x: _Any, y: _Any, /) -> _Any:
+    """`x` with the sign of `y`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def cos(x: _Any, /) -> _Any:
+    """The cosine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def cosf(x: _Any, /) -> _Any:
+    """The cosine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def cosh(x: _Any, /) -> _Any:
+    """The hyperbolic cosine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def coshf(x: _Any, /) -> _Any:
+    """The hyperbolic cosine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def cospi(x: _Any, /) -> _Any:
+    """The cosine of `pi * x`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def cospif(x: _Any, /) -> _Any:
+    """The cosine of `pi * x`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def cyl_bessel_i0(x: _Any, /) -> _Any:
+    """The modified Bessel function of the first kind, of order 0: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def cyl_bessel_i0f(x: _Any, /) -> _Any:
+    """The modified Bessel function of the first kind, of order 0: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def cyl_bessel_i1(x: _Any, /) -> _Any:
+    """The modified Bessel function of the first kind, of order 1: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def cyl_bessel_i1f(x: _Any, /) -> _Any:
+    """The modified Bessel function of the first kind, of order 1: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def dadd_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded down: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dadd_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded to nearest: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dadd_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded up: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dadd_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded toward zero: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def ddiv_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded down: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def ddiv_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded to nearest: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def ddiv_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded up: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def ddiv_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded toward zero: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dmul_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded down: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dmul_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded to nearest: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dmul_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded up: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dmul_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded toward zero: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def double2float_rd(x: _Any, /) -> _Any:
+    """`x` as a float, rounded down: (float64) -> float32."""
+
+
+@_stub.kernel_only
+def double2float_rn(x: _Any, /) -> _Any:
+    """`x` as a float, rounded to nearest: (float64) -> float32."""
+
+
+@_stub.kernel_only
+def double2float_ru(x: _Any, /) -> _Any:
+    """`x` as a float, rounded up: (float64) -> float32."""
+
+
+@_stub.kernel_only
+def double2float_rz(x: _Any, /) -> _Any:
+    """`x` as a float, rounded toward zero: (float64) -> float32."""
+
+
+@_stub.kernel_only
+def double2hiint(x: _Any, /) -> _Any:
+    """The upper 32 bits: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2int_rd(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded down: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2int_rn(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded to nearest: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2int_ru(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded up: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2int_rz(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded toward zero: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2ll_rd(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded down: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ll_rn(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded to nearest: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ll_ru(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded up: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ll_rz(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded toward zero: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2loint(x: _Any, /) -> _Any:
+    """The lower 32 bits: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2uint_rd(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded down: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2uint_rn(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded to nearest: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2uint_ru(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded up: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2uint_rz(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded toward zero: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def double2ull_rd(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded down: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ull_rn(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded to nearest: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ull_ru(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded up: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double2ull_rz(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded toward zero: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def double_as_longlong(x: _Any, /) -> _Any:
+    """The same bits as another type: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def drcp_rd(x: _Any, /) -> _Any:
+    """`1 / x`, rounded down: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def drcp_rn(x: _Any, /) -> _Any:
+    """`1 / x`, rounded to nearest: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def drcp_ru(x: _Any, /) -> _Any:
+    """`1 / x`, rounded up: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def drcp_rz(x: _Any, /) -> _Any:
+    """`1 / x`, rounded toward zero: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsqrt_rd(x: _Any, /) -> _Any:
+    """The square root, rounded down: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsqrt_rn(x: _Any, /) -> _Any:
+    """The square root, rounded to nearest: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsqrt_ru(x: _Any, /) -> _Any:
+    """The square root, rounded up: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsqrt_rz(x: _Any, /) -> _Any:
+    """The square root, rounded toward zero: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsub_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded down: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsub_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded to nearest: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsub_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded up: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def dsub_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded toward zero: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def erf(x: _Any, /) -> _Any:
+    """The error function: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def erfc(x: _Any, /) -> _Any:
+    """`1 - erf(x)`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def erfcf(x: _Any, /) -> _Any:
+    """`1 - erf(x)`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def erfcinv(x: _Any, /) -> _Any:
+    """The inverse of `erfc`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def erfcinvf(x: _Any, /) -> _Any:
+    """The inverse of `erfc`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def erfcx(x: _Any, /) -> _Any:
+    """`exp(x * x) * erfc(x)`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def erfcxf(x: _Any, /) -> _Any:
+    """`exp(x * x) * erfc(x)`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def erff(x: _Any, /) -> _Any:
+    """The error function: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def erfinv(x: _Any, /) -> _Any:
+    """The inverse of `erf`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def erfinvf(x: _Any, /) -> _Any:
+    """The inverse of `erf`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def exp(x: _Any, /) -> _Any:
+    """`e ** x`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def exp10(x: _Any, /) -> _Any:
+    """`10 ** x`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def exp10f(x: _Any, /) -> _Any:
+    """`10 ** x`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def exp2(x: _Any, /) -> _Any:
+    """`2 ** x`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def exp2f(x: _Any, /) -> _Any:
+    """`2 ** x`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def expf(x: _Any, /) -> _Any:
+    """`e ** x`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def expm1(x: _Any, /) -> _Any:
+    """`exp(x) - 1`, accurate near 0: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def expm1f(x: _Any, /) -> _Any:
+    """`exp(x) - 1`, accurate near 0: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fabs(x: _Any, /) -> _Any:
+    """The absolute value: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def fabsf(x: _Any, /) -> _Any:
+    """The absolute value: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fadd_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded down: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fadd_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded to nearest: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fadd_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded up: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fadd_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x + y`, rounded toward zero: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_cosf(x: _Any, /) -> _Any:
+    """The cosine, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_exp10f(x: _Any, /) -> _Any:
+    """`10 ** x`, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_expf(x: _Any, /) -> _Any:
+    """`e ** x`, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_fdividef(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, fast and approximate: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_log10f(x: _Any, /) -> _Any:
+    """The logarithm to base 10, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_log2f(x: _Any, /) -> _Any:
+    """The logarithm to base 2, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_logf(x: _Any, /) -> _Any:
+    """The natural logarithm, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_powf(x: _Any, y: _Any, /) -> _Any:
+    """`x ** y`, fast and approximate: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_sincosf(x: _Any, /) -> _Any:
+    """The sine and the cosine, fast and approximate: (float32) -> (float32, float32)."""
+
+
+@_stub.kernel_only
+def fast_sinf(x: _Any, /) -> _Any:
+    """The sine, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_tanf(x: _Any, /) -> _Any:
+    """The tangent, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fast_tanhf(x: _Any, /) -> _Any:
+    """The hyperbolic tangent, fast and approximate: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fdim(x: _Any, y: _Any, /) -> _Any:
+    """`x - y` if that is positive, otherwise 0: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fdimf(x: _Any, y: _Any, /) -> _Any:
+    """`x - y` if that is positive, otherwise 0: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fdiv_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded down: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fdiv_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded to nearest: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fdiv_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded up: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fdiv_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x / y`, rounded toward zero: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def ffs(x: _Any, /) -> _Any:
+    """The position of the lowest set bit, counted from 1; 0 if there is none: (int32) -> int32."""
+
+
+@_stub.kernel_only
+def ffsll(x: _Any, /) -> _Any:
+    """The position of the lowest set bit, counted from 1; 0 if there is none: (int64) -> int32."""
+
+
+@_stub.kernel_only
+def finitef(x: _Any, /) -> _Any:
+    """Nonzero unless `x` is infinite or NaN: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2half_rn(x: _Any, /) -> _Any:
+    """The bits of the nearest float16: (float32) -> int16."""
+
+
+@_stub.kernel_only
+def float2int_rd(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded down: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2int_rn(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded to nearest: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2int_ru(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded up: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2int_rz(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded toward zero: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2ll_rd(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded down: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ll_rn(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded to nearest: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ll_ru(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded up: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ll_rz(x: _Any, /) -> _Any:
+    """`x` as an integer, rounded toward zero: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2uint_rd(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded down: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2uint_rn(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded to nearest: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2uint_ru(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded up: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2uint_rz(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded toward zero: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float2ull_rd(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded down: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ull_rn(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded to nearest: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ull_ru(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded up: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float2ull_rz(x: _Any, /) -> _Any:
+    """`x` as an unsigned integer, rounded toward zero: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def float_as_int(x: _Any, /) -> _Any:
+    """The same bits as another type: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def float_as_uint(x: _Any, /) -> _Any:
+    """The same bits as another type: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def floor(x: _Any, /) -> _Any:
+    """`x` rounded down to a whole number: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def floorf(x: _Any, /) -> _Any:
+    """`x` rounded down to a whole number: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fma(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded once: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fma_rd(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded down: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fma_rn(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded to nearest: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fma_ru(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded up: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fma_rz(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded toward zero: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fmaf(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded once: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_ieee_rd(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded down, keeping subnormals: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_ieee_rn(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded to nearest, keeping subnormals: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_ieee_ru(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded up, keeping subnormals: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_ieee_rz(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded toward zero, keeping subnormals: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_rd(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded down: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_rn(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded to nearest: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_ru(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded up: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmaf_rz(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`x * y + z`, rounded toward zero: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmax(x: _Any, y: _Any, /) -> _Any:
+    """The greater; a NaN counts as missing: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fmaxf(x: _Any, y: _Any, /) -> _Any:
+    """The greater; a NaN counts as missing: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmin(x: _Any, y: _Any, /) -> _Any:
+    """The lesser; a NaN counts as missing: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fminf(x: _Any, y: _Any, /) -> _Any:
+    """The lesser; a NaN counts as missing: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmod(x: _Any, y: _Any, /) -> _Any:
+    """The remainder of `x / y`, with the sign of `x`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def fmodf(x: _Any, y: _Any, /) -> _Any:
+    """The remainder of `x / y`, with the sign of `x`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmul_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded down: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmul_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded to nearest: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmul_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded up: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fmul_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x * y`, rounded toward zero: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def frcp_rd(x: _Any, /) -> _Any:
+    """`1 / x`, rounded down: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def frcp_rn(x: _Any, /) -> _Any:
+    """`1 / x`, rounded to nearest: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def frcp_ru(x: _Any, /) -> _Any:
+    """`1 / x`, rounded up: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def frcp_rz(x: _Any, /) -> _Any:
+    """`1 / x`, rounded toward zero: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def frexp(x: _Any, /) -> _Any:
+    """The mantissa, and the exponent of 2: (float64) -> (float64, int32)."""
+
+
+@_stub.kernel_only
+def frexpf(x: _Any, /) -> _Any:
+    """The mantissa, and the exponent of 2: (float32) -> (float32, int32)."""
+
+
+@_stub.kernel_only
+def frsqrt_rn(x: _Any, /) -> _Any:
+    """1 over the square root, rounded to nearest: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsqrt_rd(x: _Any, /) -> _Any:
+    """The square root, rounded down: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsqrt_rn(x: _Any, /) -> _Any:
+    """The square root, rounded to nearest: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsqrt_ru(x: _Any, /) -> _Any:
+    """The square root, rounded up: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsqrt_rz(x: _Any, /) -> _Any:
+    """The square root, rounded toward zero: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsub_rd(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded down: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsub_rn(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded to nearest: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsub_ru(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded up: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def fsub_rz(x: _Any, y: _Any, /) -> _Any:
+    """`x - y`, rounded toward zero: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def hadd(x: _Any, y: _Any, /) -> _Any:
+    """`(x + y) >> 1`, with no overflow: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def half2float(x: _Any, /) -> _Any:
+    """The value of the float16 that has these bits: (int16) -> float32."""
+
+
+@_stub.kernel_only
+def hiloint2double(x: _Any, y: _Any, /) -> _Any:
+    """The float whose upper 32 bits are `x` and whose lower are `y`: (int32, int32) -> float64."""
+
+
+@_stub.kernel_only
+def hypot(x: _Any, y: _Any, /) -> _Any:
+    """The length of `(x, y)`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def hypotf(x: _Any, y: _Any, /) -> _Any:
+    """The length of `(x, y)`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def ilogb(x: _Any, /) -> _Any:
+    """The exponent of 2: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def ilogbf(x: _Any, /) -> _Any:
+    """The exponent of 2: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def int2double_rn(x: _Any, /) -> _Any:
+    """`x` as a float, rounded to nearest: (int32) -> float64."""
+
+
+@_stub.kernel_only
+def int2float_rd(x: _Any, /) -> _Any:
+    """`x` as a float, rounded down: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def int2float_rn(x: _Any, /) -> _Any:
+    """`x` as a float, rounded to nearest: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def int2float_ru(x: _Any, /) -> _Any:
+    """`x` as a float, rounded up: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def int2float_rz(x: _Any, /) -> _Any:
+    """`x` as a float, rounded toward zero: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def int_as_float(x: _Any, /) -> _Any:
+    """The same bits as another type: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def isfinited(x: _Any, /) -> _Any:
+    """Nonzero unless `x` is infinite or NaN: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def isinfd(x: _Any, /) -> _Any:
+    """Nonzero if `x` is infinite: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def isinff(x: _Any, /) -> _Any:
+    """Nonzero if `x` is infinite: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def isnand(x: _Any, /) -> _Any:
+    """Nonzero if `x` is NaN: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def isnanf(x: _Any, /) -> _Any:
+    """Nonzero if `x` is NaN: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def j0(x: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order 0: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def j0f(x: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order 0: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def j1(x: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order 1: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def j1f(x: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order 1: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def jn(x: _Any, y: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order `x`, at `y`: (int32, float64) -> float64."""
+
+
+@_stub.kernel_only
+def jnf(x: _Any, y: _Any, /) -> _Any:
+    """The Bessel function of the first kind, of order `x`, at `y`: (int32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def ldexp(x: _Any, y: _Any, /) -> _Any:
+    """`x * 2 ** y`: (float64, int32) -> float64."""
+
+
+@_stub.kernel_only
+def ldexpf(x: _Any, y: _Any, /) -> _Any:
+    """`x * 2 ** y`: (float32, int32) -> float32."""
+
+
+@_stub.kernel_only
+def lgamma(x: _Any, /) -> _Any:
+    """The logarithm of the gamma function's magnitude: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def lgammaf(x: _Any, /) -> _Any:
+    """The logarithm of the gamma function's magnitude: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def ll2double_rd(x: _Any, /) -> _Any:
+    """`x` as a float, rounded down: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ll2double_rn(x: _Any, /) -> _Any:
+    """`x` as a float, rounded to nearest: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ll2double_ru(x: _Any, /) -> _Any:
+    """`x` as a float, rounded up: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ll2double_rz(x: _Any, /) -> _Any:
+    """`x` as a float, rounded toward zero: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ll2float_rd(x: _Any, /) -> _Any:
+    """`x` as a float, rounded down: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ll2float_rn(x: _Any, /) -> _Any:
+    """`x` as a float, rounded to nearest: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ll2float_ru(x: _Any, /) -> _Any:
+    """`x` as a float, rounded up: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ll2float_rz(x: _Any, /) -> _Any:
+    """`x` as a float, rounded toward zero: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def llabs(x: _Any, /) -> _Any:
+    """The absolute value: (int64) -> int64."""
+
+
+@_stub.kernel_only
+def llmax(x: _Any, y: _Any, /) -> _Any:
+    """The greater: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def llmin(x: _Any, y: _Any, /) -> _Any:
+    """The lesser: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def llrint(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def llrintf(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def llround(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties away from zero: (float64) -> int64."""
+
+
+@_stub.kernel_only
+def llroundf(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties away from zero: (float32) -> int64."""
+
+
+@_stub.kernel_only
+def log(x: _Any, /) -> _Any:
+    """The natural logarithm: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def log10(x: _Any, /) -> _Any:
+    """The logarithm to base 10: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def log10f(x: _Any, /) -> _Any:
+    """The logarithm to base 10: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def log1p(x: _Any, /) -> _Any:
+    """`log(1 + x)`, accurate near 0: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def log1pf(x: _Any, /) -> _Any:
+    """`log(1 + x)`, accurate near 0: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def log2(x: _Any, /) -> _Any:
+    """The logarithm to base 2: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def log2f(x: _Any, /) -> _Any:
+    """The logarithm to base 2: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def logb(x: _Any, /) -> _Any:
+    """The exponent of 2: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def logbf(x: _Any, /) -> _Any:
+    """The exponent of 2: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def logf(x: _Any, /) -> _Any:
+    """The natural logarithm: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def longlong_as_double(x: _Any, /) -> _Any:
+    """The same bits as another type: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def max(x: _Any, y: _Any, /) -> _Any:
+    """The greater: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def min(x: _Any, y: _Any, /) -> _Any:
+    """The lesser: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def modf(x: _Any, /) -> _Any:
+    """The fraction and the whole part: (float64) -> (float64, float64)."""
+
+
+@_stub.kernel_only
+def modff(x: _Any, /) -> _Any:
+    """The fraction and the whole part: (float32) -> (float32, float32)."""
+
+
+@_stub.kernel_only
+def mul24(x: _Any, y: _Any, /) -> _Any:
+    """The product of the lowest 24 bits of each: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def mul64hi(x: _Any, y: _Any, /) -> _Any:
+    """The upper 64 bits of the product: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def mulhi(x: _Any, y: _Any, /) -> _Any:
+    """The upper 32 bits of the product: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def nearbyint(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def nearbyintf(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def nextafter(x: _Any, y: _Any, /) -> _Any:
+    """The next float after `x` in the direction of `y`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def nextafterf(x: _Any, y: _Any, /) -> _Any:
+    """The next float after `x` in the direction of `y`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def norm3d(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """The length of `(x, y, z)`: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def norm3df(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """The length of `(x, y, z)`: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def norm4d(x: _Any, y: _Any, z: _Any, w: _Any, /) -> _Any:
+    """The length of `(x, y, z, w)`: (float64, float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def norm4df(x: _Any, y: _Any, z: _Any, w: _Any, /) -> _Any:
+    """The length of `(x, y, z, w)`: (float32, float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def normcdf(x: _Any, /) -> _Any:
+    """The cumulative standard normal distribution: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def normcdff(x: _Any, /) -> _Any:
+    """The cumulative standard normal distribution: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def normcdfinv(x: _Any, /) -> _Any:
+    """The inverse of `normcdf`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def normcdfinvf(x: _Any, /) -> _Any:
+    """The inverse of `normcdf`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def popc(x: _Any, /) -> _Any:
+    """The number of bits that are set: (int32) -> int32."""
+
+
+@_stub.kernel_only
+def popcll(x: _Any, /) -> _Any:
+    """The number of bits that are set: (int64) -> int32."""
+
+
+@_stub.kernel_only
+def pow(x: _Any, y: _Any, /) -> _Any:
+    """`x ** y`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def powf(x: _Any, y: _Any, /) -> _Any:
+    """`x ** y`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def powi(x: _Any, y: _Any, /) -> _Any:
+    """`x ** y`: (float64, int32) -> float64."""
+
+
+@_stub.kernel_only
+def powif(x: _Any, y: _Any, /) -> _Any:
+    """`x ** y`: (float32, int32) -> float32."""
+
+
+@_stub.kernel_only
+def rcbrt(x: _Any, /) -> _Any:
+    """1 over the cube root: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def rcbrtf(x: _Any, /) -> _Any:
+    """1 over the cube root: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def rcp64h(x: _Any, /) -> _Any:
+    """Roughly `1 / x`, from the upper 32 bits: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def remainder(x: _Any, y: _Any, /) -> _Any:
+    """`x` less the nearest multiple of `y`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def remainderf(x: _Any, y: _Any, /) -> _Any:
+    """`x` less the nearest multiple of `y`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def remquo(x: _Any, y: _Any, /) -> _Any:
+    """`remainder(x, y)`, and the lowest bits of the quotient: (float64, float64) -> (float64, int32)."""
+
+
+@_stub.kernel_only
+def remquof(x: _Any, y: _Any, /) -> _Any:
+    """`remainder(x, y)`, and the lowest bits of the quotient: (float32, float32) -> (float32, int32)."""
+
+
+@_stub.kernel_only
+def rhadd(x: _Any, y: _Any, /) -> _Any:
+    """`(x + y + 1) >> 1`, with no overflow: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def rhypot(x: _Any, y: _Any, /) -> _Any:
+    """1 over the length of `(x, y)`: (float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def rhypotf(x: _Any, y: _Any, /) -> _Any:
+    """1 over the length of `(x, y)`: (float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def rint(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def rintf(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties to even: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def rnorm3d(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """1 over the length of `(x, y, z)`: (float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def rnorm3df(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """1 over the length of `(x, y, z)`: (float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def rnorm4d(x: _Any, y: _Any, z: _Any, w: _Any, /) -> _Any:
+    """1 over the length of `(x, y, z, w)`: (float64, float64, float64, float64) -> float64."""
+
+
+@_stub.kernel_only
+def rnorm4df(x: _Any, y: _Any, z: _Any, w: _Any, /) -> _Any:
+    """1 over the length of `(x, y, z, w)`: (float32, float32, float32, float32) -> float32."""
+
+
+@_stub.kernel_only
+def round(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties away from zero: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def roundf(x: _Any, /) -> _Any:
+    """The nearest whole number, with ties away from zero: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def rsqrt(x: _Any, /) -> _Any:
+    """1 over the square root: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def rsqrtf(x: _Any, /) -> _Any:
+    """1 over the square root: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def sad(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`abs(x - y) + z`: (int32, int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def saturatef(x: _Any, /) -> _Any:
+    """`x` clamped between 0 and 1: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def scalbn(x: _Any, y: _Any, /) -> _Any:
+    """`x * 2 ** y`: (float64, int32) -> float64."""
+
+
+@_stub.kernel_only
+def scalbnf(x: _Any, y: _Any, /) -> _Any:
+    """`x * 2 ** y`: (float32, int32) -> float32."""
+
+
+@_stub.kernel_only
+def signbitd(x: _Any, /) -> _Any:
+    """Nonzero if the sign bit is set: (float64) -> int32."""
+
+
+@_stub.kernel_only
+def signbitf(x: _Any, /) -> _Any:
+    """Nonzero if the sign bit is set: (float32) -> int32."""
+
+
+@_stub.kernel_only
+def sin(x: _Any, /) -> _Any:
+    """The sine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def sincos(x: _Any, /) -> _Any:
+    """The sine and the cosine: (float64) -> (float64, float64)."""
+
+
+@_stub.kernel_only
+def sincosf(x: _Any, /) -> _Any:
+    """The sine and the cosine: (float32) -> (float32, float32)."""
+
+
+@_stub.kernel_only
+def sincospi(x: _Any, /) -> _Any:
+    """The sine and the cosine of `pi * x`: (float64) -> (float64, float64)."""
+
+
+@_stub.kernel_only
+def sincospif(x: _Any, /) -> _Any:
+    """The sine and the cosine of `pi * x`: (float32) -> (float32, float32)."""
+
+
+@_stub.kernel_only
+def sinf(x: _Any, /) -> _Any:
+    """The sine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def sinh(x: _Any, /) -> _Any:
+    """The hyperbolic sine: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def sinhf(x: _Any, /) -> _Any:
+    """The hyperbolic sine: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def sinpi(x: _Any, /) -> _Any:
+    """The sine of `pi * x`: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def sinpif(x: _Any, /) -> _Any:
+    """The sine of `pi * x`: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def sqrt(x: _Any, /) -> _Any:
+    """The square root: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def sqrtf(x: _Any, /) -> _Any:
+    """The square root: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def tan(x: _Any, /) -> _Any:
+    """The tangent: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def tanf(x: _Any, /) -> _Any:
+    """The tangent: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def tanh(x: _Any, /) -> _Any:
+    """The hyperbolic tangent: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def tanhf(x: _Any, /) -> _Any:
+    """The hyperbolic tangent: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def tgamma(x: _Any, /) -> _Any:
+    """The gamma function: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def tgammaf(x: _Any, /) -> _Any:
+    """The gamma function: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def trunc(x: _Any, /) -> _Any:
+    """`x` rounded toward zero to a whole number: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def truncf(x: _Any, /) -> _Any:
+    """`x` rounded toward zero to a whole number: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def uhadd(x: _Any, y: _Any, /) -> _Any:
+    """`(x + y) >> 1`, with no overflow, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def uint2double_rn(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded to nearest: (int32) -> float64."""
+
+
+@_stub.kernel_only
+def uint2float_rd(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded down: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def uint2float_rn(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded to nearest: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def uint2float_ru(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded up: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def uint2float_rz(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded toward zero: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def uint_as_float(x: _Any, /) -> _Any:
+    """The same bits as another type: (int32) -> float32."""
+
+
+@_stub.kernel_only
+def ull2double_rd(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded down: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ull2double_rn(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded to nearest: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ull2double_ru(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded up: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ull2double_rz(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded toward zero: (int64) -> float64."""
+
+
+@_stub.kernel_only
+def ull2float_rd(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded down: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ull2float_rn(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded to nearest: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ull2float_ru(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded up: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ull2float_rz(x: _Any, /) -> _Any:
+    """Unsigned `x` as a float, rounded toward zero: (int64) -> float32."""
+
+
+@_stub.kernel_only
+def ullmax(x: _Any, y: _Any, /) -> _Any:
+    """The greater, taken as unsigned: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def ullmin(x: _Any, y: _Any, /) -> _Any:
+    """The lesser, taken as unsigned: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def umax(x: _Any, y: _Any, /) -> _Any:
+    """The greater, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def umin(x: _Any, y: _Any, /) -> _Any:
+    """The lesser, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def umul24(x: _Any, y: _Any, /) -> _Any:
+    """The product of the lowest 24 bits of each, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def umul64hi(x: _Any, y: _Any, /) -> _Any:
+    """The upper 64 bits of the product, taken as unsigned: (int64, int64) -> int64."""
+
+
+@_stub.kernel_only
+def umulhi(x: _Any, y: _Any, /) -> _Any:
+    """The upper 32 bits of the product, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def urhadd(x: _Any, y: _Any, /) -> _Any:
+    """`(x + y + 1) >> 1`, with no overflow, taken as unsigned: (int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def usad(x: _Any, y: _Any, z: _Any, /) -> _Any:
+    """`abs(x - y) + z`, taken as unsigned: (int32, int32, int32) -> int32."""
+
+
+@_stub.kernel_only
+def y0(x: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order 0: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def y0f(x: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order 0: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def y1(x: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order 1: (float64) -> float64."""
+
+
+@_stub.kernel_only
+def y1f(x: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order 1: (float32) -> float32."""
+
+
+@_stub.kernel_only
+def yn(x: _Any, y: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order `x`, at `y`: (int32, float64) -> float64."""
+
+
+@_stub.kernel_only
+def ynf(x: _Any, y: _Any, /) -> _Any:
+    """The Bessel function of the second kind, of order `x`, at `y`: (int32, float32) -> float32."""

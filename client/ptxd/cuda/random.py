@@ -28,7 +28,9 @@ __all__ = [
 ]
 
 xoroshiro128p_dtype = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)
+"""The NumPy dtype of one generator's state."""
 xoroshiro128p_type = types.from_dtype(xoroshiro128p_dtype)
+"""The type of one generator's state, for signatures."""
 
 
 def create_xoroshiro128p_states(

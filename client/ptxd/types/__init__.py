@@ -86,8 +86,11 @@ from ptxd.types._scalars import (
 )
 
 bool = boolean
+"""The type `boolean`: true or false."""
 optional = Optional
+"""The type of a value or `None`, as in `optional(float32)`."""
 BaseTuple = Tuple
+"""The class of all tuple types."""
 
 __all__ = [
     "Array",

@@ -3,8 +3,11 @@
 from ptxd.types._model import Type
 
 string = unicode_type = Type("unicode_type")
+"""The type of a string."""
 pyobject = Type("pyobject")
+"""The type of any Python object."""
 voidptr = Type("voidptr")
+"""The type of C's `void *`."""
 
 
 class CPointer(Type):

@@ -22,6 +22,10 @@ from ptxd.types._model import (
     Type,
 )
 
+BY_NUMPY_NAME: dict[str, Scalar] = {
+    each.numpy_dtype.name: each for each in vars(scalars).values() if isinstance(each, Scalar)
+}
+
 
 def from_dtype(dtype: Any) -> Scalar | Record | NestedArray:
     """The type of a NumPy dtype. Raises `TypeError` for one that kernels cannot use."""
@@ -44,9 +48,9 @@ def _element(dtype: np.dtype[Any]) -> Scalar | Record:
         unit, count = np.datetime_data(dtype)
         if count == 1:
             return (NPDatetime if dtype.kind == "M" else NPTimedelta)("" if unit == "generic" else unit)
-    if dtype.name not in scalars.BY_NUMPY_NAME:
+    if dtype.name not in BY_NUMPY_NAME:
         raise TypeError(f"kernels cannot use dtype {dtype}; use numbers, booleans, times or records")
-    return scalars.BY_NUMPY_NAME[dtype.name]
+    return BY_NUMPY_NAME[dtype.name]
 
 
 def as_dtype(type: Type) -> np.dtype[Any]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ptxd import types
 from ptxd.types._model import MAX_DIMENSIONS, MAX_TUPLE_LENGTH
-from ptxd.types._scalars import BY_NUMPY_NAME
+from ptxd.types._numpy import BY_NUMPY_NAME
 from ptxd.types._tagged import named_tuple_class, type_from_json
 from ptxd_compiler.errors import did_you_mean
 from ptxd_service.problems import bad_argument

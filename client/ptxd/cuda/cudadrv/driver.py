@@ -39,3 +39,4 @@ class _Driver:
 
 
 driver = _Driver()
+"""The service's driver: its version, and its one device."""

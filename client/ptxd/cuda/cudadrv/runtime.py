@@ -13,6 +13,8 @@ def get_version() -> tuple[int, int]:
 
 class _Runtime:
     get_version = staticmethod(get_version)
+    """The version of the CUDA toolkit with which the service compiles."""
 
 
 runtime = _Runtime()
+"""Has `get_version()`, the version of the service's CUDA toolkit."""

@@ -59,9 +59,7 @@ class Client:
         **fields: Unpack[KernelFields],
     ) -> dict[str, Any]:
         """The reply of `POST /v1/compile`."""
-        body = _to_json(source=source, arch=arch, outputs=outputs, **fields)
-        headers = {"Content-Type": "application/json"}
-        return dict(self._transport.request("POST", "/v1/compile", headers, content=body).json())
+        return self._post("/v1/compile", source=source, arch=arch, outputs=outputs, **fields)
 
     def resources(
         self,
@@ -75,7 +73,8 @@ class Client:
         **fields: Unpack[KernelFields],
     ) -> dict[str, Any]:
         """The reply of `POST /v1/resources`. A kernel that fails is a result, and raises nothing."""
-        body = _to_json(
+        return self._post(
+            "/v1/resources",
             source=source,
             ptx=ptx,
             kernels=kernels,
@@ -84,8 +83,10 @@ class Client:
             shared_bytes=shared_bytes,
             **fields,
         )
+
+    def _post(self, path: str, /, **fields: object) -> dict[str, Any]:
         headers = {"Content-Type": "application/json"}
-        return dict(self._transport.request("POST", "/v1/resources", headers, content=body).json())
+        return dict(self._transport.request("POST", path, headers, content=_to_json(**fields)).json())
 
     def artifact(self, id: str, output: str) -> bytes:
         """One output of the compilation that has this `id`."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ptxd import _strides
 from ptxd._context.handles import Buffer, View
 
 
@@ -17,9 +18,8 @@ def size_in_bytes(view: View) -> int:
 
 def span(view: View) -> tuple[int, int]:
     """The first byte of its buffer that a view with elements touches, and the one after its last."""
-    reaches = [(extent - 1) * stride for extent, stride in zip(view.shape, view.strides, strict=True)]
-    low, high = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
-    return view.offset + low, view.offset + high + view.dtype.itemsize
+    low, high = _strides.span(view.shape, view.strides, view.dtype.itemsize)
+    return view.offset + low, view.offset + high
 
 
 def packed_like(view: View, buffer: Buffer) -> View:

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ptxd import _context, types
+from ptxd import _context, _strides, types
 from ptxd._context import Buffer, View
-from ptxd.cuda import _layout
-from ptxd.cuda._layout import Sizes
+from ptxd._strides import Sizes
 from ptxd.cuda._refusals import no_device_pointers
 from ptxd.cuda._streams import check_stream
 
@@ -41,7 +40,7 @@ def _traits_of(dtype: np.dtype[Any], shape: Sizes, strides: Sizes, misalignment:
     """Cached, since a loop that launches on slices makes new arrays of the same few forms."""
     steps = [stride for extent, stride in zip(shape, strides, strict=True) if extent > 1]
     is_aligned = 0 in shape or math.gcd(misalignment, *steps) % dtype.alignment == 0
-    is_c, is_f = (_layout.is_dense(shape, strides, dtype.itemsize, order) for order in "CF")
+    is_c, is_f = (_strides.is_dense(shape, strides, dtype.itemsize, order) for order in "CF")
     return _Traits(dtype, len(shape), is_c, is_f, is_aligned)
 
 
@@ -50,12 +49,12 @@ def allocate(shape: Sizes, strides: Sizes, dtype: np.dtype[Any]) -> View:
         raise ValueError(f"a shape cannot have a negative size, but is {shape}")
     if dtype.hasobject:
         raise TypeError(f"the device cannot hold Python objects, as dtype {dtype} does")
-    low, high = _layout.span(shape, strides, dtype.itemsize)
+    low, high = _strides.span(shape, strides, dtype.itemsize)
     return View(_context.current().allocate(high - low), -low, dtype, shape, strides)
 
 
 def uploaded(host: NDArray[Any]) -> View:
-    view = allocate(host.shape, _layout.strides_like(host), host.dtype)
+    view = allocate(host.shape, _strides.strides_like(host), host.dtype)
     view.buffer.context.upload(view, host)
     return view
 
@@ -80,7 +79,7 @@ class DeviceNDArrayBase:
     def __init__(
         self, shape: Any, strides: Any, dtype: DTypeLike, stream: Any = 0, gpu_data: _Memory | None = None
     ) -> None:
-        shape, strides = _layout.as_sizes(shape, "shape"), _layout.as_sizes(strides, "strides")
+        shape, strides = _strides.as_sizes(shape, "shape"), _strides.as_sizes(strides, "strides")
         dtype = np.dtype(dtype)
         if len(shape) != len(strides):
             raise ValueError(f"the shape {shape} and the strides {strides} differ in length")
@@ -91,7 +90,7 @@ class DeviceNDArrayBase:
             return
         if not isinstance(gpu_data, _Memory):
             no_device_pointers("`gpu_data` from anywhere but a device array")
-        low, high = _layout.span(shape, strides, dtype.itemsize)
+        low, high = _strides.span(shape, strides, dtype.itemsize)
         if gpu_data.offset + low < 0 or gpu_data.offset + high > gpu_data.buffer.size:
             raise ValueError(f"an array of shape {shape} and dtype {dtype} does not fit in `gpu_data`")
         self._view = View(gpu_data.buffer, gpu_data.offset, dtype, shape, strides)
@@ -135,7 +134,7 @@ class DeviceNDArrayBase:
     @property
     def alloc_size(self) -> int:
         """The bytes that the elements span, with the gaps between them."""
-        low, high = _layout.span(self.shape, self.strides, self.dtype.itemsize)
+        low, high = _strides.span(self.shape, self.strides, self.dtype.itemsize)
         return high - low
 
     @property
@@ -150,11 +149,11 @@ class DeviceNDArrayBase:
 
     def is_c_contiguous(self) -> bool:
         """Whether the elements lie in C order with no gaps."""
-        return _layout.is_dense(self.shape, self.strides, self.dtype.itemsize, "C")
+        return _strides.is_dense(self.shape, self.strides, self.dtype.itemsize, "C")
 
     def is_f_contiguous(self) -> bool:
         """Whether the elements lie in Fortran order with no gaps."""
-        return _layout.is_dense(self.shape, self.strides, self.dtype.itemsize, "F")
+        return _strides.is_dense(self.shape, self.strides, self.dtype.itemsize, "F")
 
     def bind(self, stream: Any = 0) -> Self:
         """The same memory, with another default stream."""
@@ -175,7 +174,7 @@ class DeviceNDArrayBase:
         if ary is None:
             # Without a buffer, NumPy allocates for these strides, and the result owns its memory.
             ary = np.ndarray(
-                self.shape, self.dtype, strides=_layout.strides_like(self) if self.size else None
+                self.shape, self.dtype, strides=_strides.strides_like(self) if self.size else None
             )
         if not isinstance(ary, np.ndarray | np.void):
             raise TypeError(f"`copy_to_host` fills a NumPy array, not a {type(ary).__name__}")
@@ -219,12 +218,12 @@ class DeviceNDArrayBase:
     def _select(self, key: Any) -> View:
         view = self._view
         if not isinstance(key, str):
-            offset, shape, strides = _layout.select(view.shape, view.strides, key)
+            offset, shape, strides = _strides.select(view.shape, view.strides, key)
             return View(view.buffer, view.offset + offset, view.dtype, shape, strides)
         if view.dtype.fields is None or key not in view.dtype.fields:
             raise KeyError(f"dtype {view.dtype} has no field {key!r}")
         field, offset = view.dtype.fields[key][:2]
-        strides = view.strides + _layout.dense_strides(field.shape, field.base.itemsize)
+        strides = view.strides + _strides.dense_strides(field.shape, field.base.itemsize)
         start = view.offset + (offset if self.size else 0)
         return View(view.buffer, start, field.base, view.shape + field.shape, strides)
 
@@ -316,11 +315,11 @@ class DeviceNDArray(DeviceNDArrayBase):
 
     def reshape(self, *newshape: Any, order: str = "C") -> "DeviceNDArray":
         """A view with another shape. Raises `NotImplementedError` where NumPy would copy."""
-        wanted = _layout.as_sizes(newshape[0] if len(newshape) == 1 else newshape, "shape")
-        shape = _layout.complete_shape(wanted, self.size)
+        wanted = _strides.as_sizes(newshape[0] if len(newshape) == 1 else newshape, "shape")
+        shape = _strides.complete_shape(wanted, self.size)
         if order == "A":
             order = "F" if self.is_f_contiguous() and not self.is_c_contiguous() else "C"
-        strides = _layout.reshaped_strides(self.shape, self.strides, self.dtype.itemsize, shape, order)
+        strides = _strides.reshaped_strides(self.shape, self.strides, self.dtype.itemsize, shape, order)
         if strides is None:
             raise NotImplementedError(
                 f"shape {shape} in order {order!r} requires copying an array with strides {self.strides}; "
@@ -373,7 +372,7 @@ def record_as_array(record: np.void) -> NDArray[Any]:
 
 
 def _duplicate(source: View) -> View:
-    target = allocate(source.shape, _layout.dense_strides(source.shape, source.dtype.itemsize), source.dtype)
+    target = allocate(source.shape, _strides.dense_strides(source.shape, source.dtype.itemsize), source.dtype)
     source.buffer.context.copy(target, source)
     return target
 

@@ -7,11 +7,10 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ptxd import types
+from ptxd import _strides, types
 from ptxd._constants import as_type, numba_classes
-from ptxd.cuda import _layout
+from ptxd._strides import Sizes
 from ptxd.cuda._arrays import DeviceNDArray, DeviceNDArrayBase, DeviceRecord, as_host_array
-from ptxd.cuda._layout import Sizes
 from ptxd.cuda._refusals import no_device_pointers
 
 
@@ -69,7 +68,7 @@ def device_array(
 
 def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
     """A new array on the device, with the shape, dtype and order of `ary`."""
-    return device_array(ary.shape, ary.dtype, _layout.strides_like(ary), stream=stream)
+    return device_array(ary.shape, ary.dtype, _strides.strides_like(ary), stream=stream)
 
 
 def pinned_array(
@@ -77,13 +76,13 @@ def pinned_array(
 ) -> NDArray[Any]:
     """A new host array. Pinning it would not speed up a transfer to the service, so it is not pinned."""
     shape, strides, element = _described(shape, dtype, strides, order)
-    low, high = _layout.span(shape, strides, element.itemsize)
+    low, high = _strides.span(shape, strides, element.itemsize)
     return np.ndarray(shape, element, np.zeros(high - low, "u1"), -low, strides)
 
 
 def pinned_array_like(ary: Any) -> NDArray[Any]:
     """A new host array with the shape, dtype and order of `ary`."""
-    return pinned_array(ary.shape, ary.dtype, _layout.strides_like(ary))
+    return pinned_array(ary.shape, ary.dtype, _strides.strides_like(ary))
 
 
 def mapped_array(
@@ -151,10 +150,10 @@ def as_cuda_array(obj: Any, sync: bool = True) -> Any:
 
 def _described(shape: Any, dtype: DTypeLike, strides: Any, order: str) -> tuple[Sizes, Sizes, np.dtype[Any]]:
     whole = _as_dtype(dtype)
-    shape, element = _layout.as_sizes(shape, "shape") + whole.shape, whole.base
+    shape, element = _strides.as_sizes(shape, "shape") + whole.shape, whole.base
     if strides is None or strides == ():
-        strides = _layout.dense_strides(shape, element.itemsize, order)
-    return shape, _layout.as_sizes(strides, "strides"), element
+        strides = _strides.dense_strides(shape, element.itemsize, order)
+    return shape, _strides.as_sizes(strides, "strides"), element
 
 
 def _as_dtype(given: Any) -> np.dtype[Any]:

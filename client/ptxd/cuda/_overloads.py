@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TextIO, TypeVar
 
-from ptxd import _context, types
+from ptxd import _context, _strides, types
 from ptxd._constants import Decorated, as_decorated, read_signature, read_type, request_fields
-from ptxd.cuda import _layout
 from ptxd.cuda._reporting import give_warnings, print_dumps
 from ptxd.types._tagged import type_to_json
 
@@ -143,5 +142,5 @@ class KernelOverload(Overload):
 
     def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
         """The most blocks of this size that a launch with grid-wide synchronisation may have."""
-        threads = math.prod(_layout.as_sizes(blockdim, "blockdim"))
+        threads = math.prod(_strides.as_sizes(blockdim, "blockdim"))
         return _context.current().active_blocks(self._kernel, threads, dynsmemsize)

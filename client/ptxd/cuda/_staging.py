@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ptxd import _context, types
+from ptxd import _context, _strides, types
 from ptxd._context import View
-from ptxd.cuda import _layout
 from ptxd.cuda._arrays import DeviceNDArrayBase, allocate, record_as_array
 from ptxd.cuda.args import ArgHint, InOut
 
@@ -28,7 +27,7 @@ class _HostArray:
 
     def __post_init__(self) -> None:
         self.address: int = self.array.__array_interface__["data"][0]
-        low, high = _layout.span(self.array.shape, self.array.strides, self.array.itemsize)
+        low, high = _strides.span(self.array.shape, self.array.strides, self.array.itemsize)
         self.start, self.end = self.address + low, self.address + high
 
 
@@ -80,11 +79,11 @@ class Staging:
 
     def _place(self, group: list[_HostArray]) -> None:
         first = group[0].array
-        is_folded = group[0].is_written and _layout.may_overlap_itself(
+        is_folded = group[0].is_written and _strides.may_overlap_itself(
             first.shape, first.strides, first.itemsize
         )
         if len(group) == 1 and not is_folded:
-            group[0].view = allocate(first.shape, _layout.strides_like(first), first.dtype)
+            group[0].view = allocate(first.shape, _strides.strides_like(first), first.dtype)
             return
         # One allocation mirrors the host's memory, so what one view writes, another reads.
         base = group[0].start - group[0].start % _ALIGNMENT

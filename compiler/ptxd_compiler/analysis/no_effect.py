@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ptxd import types
 from ptxd.diagnostics import Diagnostic
 from ptxd_compiler.errors import Code, Problem
-from ptxd_compiler.frontend.ssa.names import body_of
+from ptxd_compiler.frontend.syntax import function_body
 from ptxd_compiler.frontend.values import External, PyFunction
 from ptxd_compiler.inference.program import TypedFunction
 from ptxd_compiler.ir import nodes as ir
@@ -15,7 +15,7 @@ from ptxd_compiler.source import Span
 
 def no_effect(typed: TypedFunction) -> Iterator[Diagnostic]:
     function = typed.function
-    unused = set(_expression_statements(body_of(function.node)))
+    unused = set(_expression_statements(function_body(function.node)))
     for op in function.ops() if unused else ():
         if op.node in unused and (fact := typed.facts[op.id]):
             span = function.span(op)

@@ -9,7 +9,8 @@ from ptxd.diagnostics import Diagnostic
 from ptxd.types import Signature, Type
 from ptxd_compiler.errors import MAX_ERRORS, Code, CompileError, Problem, note, place_of
 from ptxd_compiler.frontend.ssa import build_function
-from ptxd_compiler.frontend.ssa.names import default_expressions, parameters
+from ptxd_compiler.frontend.ssa.names import parameters
+from ptxd_compiler.frontend.syntax import default_nodes
 from ptxd_compiler.frontend.values import PyFunction
 from ptxd_compiler.inference.calls import Calls, Evaluated, Keywords
 from ptxd_compiler.inference.program import Argument, Resolution, TypedFunction
@@ -179,7 +180,7 @@ def _complete(
     declared = definition.node.args
     takes_more = declared.vararg is not None
     names = tuple(each.arg for each in parameters(definition.node))[: -1 if takes_more else None]
-    defaulted = list(default_expressions(definition.node))
+    defaulted = list(default_nodes(definition.node.args))
     held = [closure.member(at) for at in range(1, len(members(closure.fact.type)))] if closure else []
     captured = len(held) - len(defaulted) if closure else 0
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ptxd import _strides
 from ptxd_compiler.artifact import Launch
 from ptxd_compiler.request import VECTOR_BYTES, LaunchFacts
 from ptxd_service.execution.parameters import array_types
-from ptxd_service.execution.views import byte_span
 
 _SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
 
@@ -28,7 +28,7 @@ class _Array(NamedTuple):
     def span(self, words: Sequence[int]) -> tuple[int, int]:
         address, shape, strides = words[self.data], words[self.shape], words[self.strides]
         size = math.prod(shape) * self.itemsize
-        low, high = byte_span(shape, strides, self.itemsize) if strides else (0, size)
+        low, high = _strides.span(shape, strides, self.itemsize) if strides else (0, size)
         return address + low, address + high
 
 

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ptxd import _strides
 from ptxd_compiler.artifact import Artifact
 from ptxd_service.execution.device import ALLOCATION_ALIGNMENT, Device, HostBytes
 from ptxd_service.execution.geometry import Geometry
 from ptxd_service.execution.launching import RunOutcome, launch_kernel, launch_of
 from ptxd_service.execution.printing import DEFAULT_PRINT_LIMIT
-from ptxd_service.execution.views import View, byte_span
+from ptxd_service.execution.views import View
 
 __all__ = ["RunOutcome", "run_kernel"]
 
@@ -81,7 +82,7 @@ def _with_views(value: object, views: Iterator[View]) -> object:
 
 
 def _bounds(array: NDArray[Any]) -> tuple[int, int]:
-    low, high = byte_span(array.shape, array.strides, array.itemsize)
+    low, high = _strides.span(array.shape, array.strides, array.itemsize)
     return array.ctypes.data + low, array.ctypes.data + high
 
 
@@ -126,7 +127,7 @@ def _download(device: Device, view: View, array: NDArray[Any]) -> None:
         device.download(view.allocation, view.offset, _host_bytes(*_bounds(array)))
         return
     # The gaps between a view's elements are not its own, so they must not be written.
-    low, high = byte_span(view.shape, view.strides, array.itemsize)
+    low, high = _strides.span(view.shape, view.strides, array.itemsize)
     span = np.empty(high - low, np.uint8)
     device.download(view.allocation, view.offset + low, span)
     array[...] = np.ndarray(view.shape, view.dtype, span, -low, view.strides)

@@ -1,12 +1,12 @@
 """Arrays in device memory."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ptxd import _strides
 from ptxd_service.execution.device import Allocation
 
 
@@ -33,7 +33,7 @@ class View:
     def is_within_allocation(self) -> bool:
         if len(self.shape) != len(self.strides) or any(extent < 0 for extent in self.shape):
             return False
-        low, high = byte_span(self.shape, self.strides, self.dtype.itemsize)
+        low, high = _strides.span(self.shape, self.strides, self.dtype.itemsize)
         return self.offset + low >= 0 and self.offset + high <= self.allocation.size
 
     def has_layout(self, layout: str) -> bool:
@@ -51,11 +51,3 @@ class View:
     def is_aligned(self, alignment: int) -> bool:
         steps = [stride for extent, stride in zip(self.shape, self.strides, strict=True) if extent > 1]
         return self.size == 0 or all(each % alignment == 0 for each in (self.address, *steps))
-
-
-def byte_span(shape: Sequence[int], strides: Sequence[int], itemsize: int) -> tuple[int, int]:
-    """The first byte that an array touches and the one after its last, counted from its first element."""
-    if 0 in shape:
-        return 0, 0
-    reaches = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
-    return sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches) + itemsize

@@ -37,11 +37,11 @@ def binary(budget: Budget, name: str, left: Any, right: Any, in_place: bool = Fa
         elif name == "pow" and abs(left) > 1 and right > 0:
             budget.reserve_integer(math.log2(abs(left)) * right)
     elif not (isinstance(left, int | float) and isinstance(right, int | float)):
-        _reserve(budget, name, left, right, in_place)
+        _reserve(budget, name, left, right)
     return apply(left, right)
 
 
-def _reserve(budget: Budget, name: str, left: Any, right: Any, in_place: bool) -> None:
+def _reserve(budget: Budget, name: str, left: Any, right: Any) -> None:
     if isinstance(left, External) or isinstance(right, External):
         check_known(left, right)
     elif isinstance(left, Iterator) or isinstance(right, Iterator):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.ssa.graph import Graph, Join
 from ptxd_compiler.frontend.ssa.literals import fold
-from ptxd_compiler.frontend.ssa.names import Names, default_expressions
+from ptxd_compiler.frontend.ssa.names import Names
 from ptxd_compiler.frontend.ssa.unsupported import unsupported
-from ptxd_compiler.frontend.syntax import BINARY, UNARY
+from ptxd_compiler.frontend.syntax import BINARY, UNARY, default_nodes
 from ptxd_compiler.ir import nodes as ir
 
 OPERATORS = BINARY | UNARY | {ast.Not: "not_", ast.Is: "is_", ast.IsNot: "is_not"}
@@ -193,7 +193,7 @@ class Expressions:
     def define(self, node: ast.FunctionDef | ast.Lambda) -> ir.Op:
         """A constant that stands for an inner function until something reads it."""
         inner = self.names.inner_function(node)
-        defaults = [self.value(each) for each in default_expressions(node).values()]
+        defaults = [self.value(each) for each in default_nodes(node.args).values()]
         definition = self.const(node, inner)
         self.definitions[definition] = inner, defaults
         return definition

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from ptxd_compiler.frontend.syntax import default_nodes, function_body
 from ptxd_compiler.ir.nodes import InnerFunction
 from ptxd_compiler.source import Source
 
@@ -16,19 +17,6 @@ def parameters(node: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
     return [*listed.posonlyargs, *listed.args, *listed.kwonlyargs, *filter(None, [listed.vararg])]
 
 
-def default_expressions(node: ast.FunctionDef | ast.Lambda) -> dict[str, ast.expr]:
-    listed = node.args
-    positional = zip(reversed(listed.posonlyargs + listed.args), reversed(listed.defaults), strict=False)
-    keyword = zip(listed.kwonlyargs, listed.kw_defaults, strict=True)
-    return {name.arg: value for name, value in (*reversed(list(positional)), *keyword) if value}
-
-
-def body_of(node: ast.FunctionDef | ast.Lambda) -> list[ast.stmt]:
-    if isinstance(node, ast.Lambda):
-        return [ast.copy_location(ast.Return(node.body), node.body)]
-    return node.body
-
-
 class Names:
     """The variables of one function."""
 
@@ -40,7 +28,7 @@ class Names:
         self._expressions_assign = source.expressions_may_assign
         self._writers: dict[str, tuple[str, ...]] = {}
         self.declared_global: set[str] = set()
-        body = body_of(node)
+        body = function_body(node)
         if self._expressions_assign:
             for each in ast.walk(node):
                 if isinstance(each, ast.FunctionDef) and each is not node:
@@ -79,11 +67,13 @@ class Names:
         nonlocals = _nonlocals(node)
         own = Names(node, self._source).locals - set(nonlocals) | {name}
         mentioned = (
-            each.id for part in body_of(node) for each in ast.walk(part) if isinstance(each, ast.Name)
+            each.id for part in function_body(node) for each in ast.walk(part) if isinstance(each, ast.Name)
         )
         captures = [each for each in dict.fromkeys((*nonlocals, *mentioned)) if each in self.locals - own]
-        return InnerFunction(name, node, tuple(captures), nonlocals, tuple(default_expressions(node)))
+        return InnerFunction(name, node, tuple(captures), nonlocals, tuple(default_nodes(node.args)))
 
 
 def _nonlocals(node: ast.FunctionDef | ast.Lambda) -> tuple[str, ...]:
-    return tuple(name for each in body_of(node) if isinstance(each, ast.Nonlocal) for name in each.names)
+    return tuple(
+        name for each in function_body(node) if isinstance(each, ast.Nonlocal) for name in each.names
+    )

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.ssa.expressions import OPERATORS, Expressions
 from ptxd_compiler.frontend.ssa.graph import Graph, Join
-from ptxd_compiler.frontend.ssa.names import Names, body_of, default_expressions, parameters
+from ptxd_compiler.frontend.ssa.names import Names, parameters
+from ptxd_compiler.frontend.syntax import default_nodes, function_body
 from ptxd_compiler.frontend.values import External
 from ptxd_compiler.ir import nodes as ir
 from ptxd_compiler.source import Source
@@ -27,7 +28,7 @@ def build_function(
         builder.invalid(node.args.kwarg)
     if inner and name not in builder.names.locals:
         builder.bind_own_name(inner)
-    builder.body(body_of(node))
+    builder.body(function_body(node))
     if graph.is_reachable:
         builder.return_(node, builder.const(node, None))
     return graph.finish()
@@ -43,7 +44,7 @@ class _Statements(Expressions):
 
     def bind_own_name(self, inner: ir.InnerFunction) -> None:
         """Let an inner function call itself."""
-        if not default_expressions(inner.node):
+        if not default_nodes(inner.node.args):
             definition = self.graph.variables[inner.name] = self.const(inner.node, inner)
             self.definitions[definition] = inner, []
             self.names.locals.add(inner.name)

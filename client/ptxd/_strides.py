@@ -1,4 +1,4 @@
-"""Arithmetic on shapes and strides. Strides and offsets are in bytes."""
+"""Arithmetic on shapes and strides, for the client and the service. Strides and offsets are in bytes."""
 
 import math
 import operator
@@ -47,7 +47,7 @@ def is_dense(shape: Sizes, strides: Sizes, itemsize: int, order: str) -> bool:
     return 0 in shape or all(n == 1 or a == b for n, a, b in zip(shape, strides, wanted, strict=True))
 
 
-def span(shape: Sizes, strides: Sizes, itemsize: int) -> tuple[int, int]:
+def span(shape: Sequence[int], strides: Sequence[int], itemsize: int) -> tuple[int, int]:
     """The first byte that an array touches and the one after its last, counted from its first element."""
     if 0 in shape:
         return 0, 0

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, Self, TypedDict, Unpack
 from urllib.parse import quote
 
@@ -107,6 +108,8 @@ class Client:
         **fields: Unpack[KernelFields],
     ) -> RunResult:
         """Launch a kernel on arguments by name. Results are new arrays: those passed in do not change."""
+        if isinstance(args, list | tuple) and args:
+            raise TypeError("`args` goes by the names of the kernel's parameters, as in {'x': x, 'n': 4}")
         arrays = {name: value for name, value in (args or {}).items() if isinstance(value, np.ndarray)}
         body = _to_json(
             source=source,
@@ -177,4 +180,6 @@ def _to_plain(value: object) -> Any:
             return dict(value)
         case set() | frozenset():
             return sorted(value)
+        case PurePath():
+            raise TypeError(f"the service reads no files; in place of {value!r}, pass its `read_text()`")
     raise TypeError(f"a value of class {type(value).__name__} has no JSON form")

@@ -77,6 +77,10 @@ class Transport:
         return self._url or _local_service.private_url()
 
     @property
+    def description(self) -> str:
+        return "a private service, since PTXD_URL is not set" if self.is_private else public(self._url)
+
+    @property
     def is_started(self) -> bool:
         """False if a request would first have to start a private service."""
         return not self.is_private or _local_service.is_running()
@@ -129,6 +133,8 @@ class Transport:
             raise ServiceUnreachable(f"{what}: {error}; the request may have been carried out") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             advice = "" if self.is_private else "; start one with `ptxd serve`, or correct PTXD_URL"
+            if "WRONG_VERSION_NUMBER" in str(error):
+                advice = "; that port has no TLS, and `ptxd serve` alone speaks only http://"
             raise ServiceUnreachable(f"no service answers at {public(url)}: {error}{advice}") from None
         finally:
             _is_ours.reset(token)
@@ -137,6 +143,10 @@ class Transport:
         problem = _problem(reply)
         if reply.status_code == 401 or (reply.status_code == 403 and not problem):
             return self.access_denied(url)
+        path = httpx.URL(url).path
+        if problem.get("code") == "not_found" and path != "/" and f" {path}/v1/" in problem["detail"]:
+            # The service saw the prefix, so no proxy takes it off. Its hint would name the route asked for.
+            problem["hint"] = f"remove `{path}` from the end of the service's URL, or of PTXD_URL"
         if problem:
             return _ERRORS.get(problem["code"], RequestError)(problem)
         return not_ptxd(url, reply.status_code)

@@ -1,5 +1,6 @@
 """Starts the service. `ptxd serve`, `ptxd worker` and the client's private service all run this module."""
 
+import logging
 import os
 import resource
 import socket
@@ -15,7 +16,7 @@ from pydantic import ValidationError
 
 from ptxd_service import listening, logs
 from ptxd_service.processes.child import start_early
-from ptxd_service.settings import PrivateSettings, Settings, variable
+from ptxd_service.settings import PrivateSettings, Settings, misspelt_variables, variable
 
 if TYPE_CHECKING:
     import uvicorn
@@ -40,6 +41,8 @@ def main(host: str, port: int | None, private: bool, is_worker: bool) -> None:
         port = urlsplit(settings.worker_url or "").port or 0
     listener = _listen(host, port, is_guarded=is_worker or bool(settings.api_keys))
     logs.configure(settings.log_level)
+    for given, meant in misspelt_variables().items():
+        logging.getLogger("ptxd_service").warning("%s is not a setting; did you mean %s?", given, meant)
     # Each request in flight has a socket or two, and the usual soft limit is 1,024.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

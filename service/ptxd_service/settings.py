@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
@@ -21,6 +22,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ptxd_compiler.architectures import normalize_arch
 from ptxd_service.problems import ProblemCode, ServiceError
+
+_OF_CLIENTS = {"PTXD_URL", "PTXD_API_KEY", "PTXD_RETRY_S"}
 
 Bytes = Annotated[ByteSize, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -175,6 +178,16 @@ class PrivateSettings(Settings):
 
 def variable(setting: str) -> str:
     return f"PTXD_{setting.upper()}"
+
+
+def misspelt_variables() -> dict[str, str]:
+    """Each variable that is nearly a setting, and that setting. Kubernetes sets unrelated `PTXD_*` too."""
+    known = set(map(variable, Settings.model_fields))
+    unknown = {name for name in os.environ if name.startswith("PTXD_")} - known - _OF_CLIENTS
+    # Without their common prefix, which would make any two names look alike.
+    words = [name.removeprefix("PTXD_") for name in known]
+    near = {name: get_close_matches(name.removeprefix("PTXD_"), words, 1, 0.8) for name in sorted(unknown)}
+    return {name: variable(found[0]) for name, found in near.items() if found}
 
 
 def over_limit(

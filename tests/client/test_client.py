@@ -5,6 +5,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,6 +57,19 @@ def test_a_compile_error_shows_the_line(client):
     assert "--> mine.py:5:" in str(raised.value)
     assert "x[0.5] = 1" in str(raised.value)
     assert pickle.loads(pickle.dumps(raised.value)).diagnostics == raised.value.diagnostics
+
+
+@pytest.mark.parametrize("name", ["saxpy.py", "/home/me/my-kernels/saxpy.py"])
+def test_a_files_name_in_place_of_its_text_is_explained(client, name):
+    with pytest.raises(CompileError, match=r"only the name of a file(.|\n)*source=@"):
+        client.compile(name)
+    with pytest.raises(TypeError, match="read_text"):
+        client.compile(Path(name))
+
+
+def test_arguments_by_position_are_explained(client):
+    with pytest.raises(TypeError, match="names of the kernel's parameters"):
+        client.run(SAXPY, grid=1, block=1, args=[2, np.ones(1), np.ones(1)])
 
 
 def test_a_failing_kernel_is_a_kernel_error(client):

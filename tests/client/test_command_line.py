@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from live_service import PROGRAMS, PTXD, ROOT, SAXPY, SAXPY_SIGNATURE, environment, kernel
+from live_service import PROGRAMS, PTXD, ROOT, SAXPY, SAXPY_SIGNATURE, LiveService, environment, kernel
 from ptxd._cli import main
 
 SAXPY_FILE = str(ROOT / "examples" / "saxpy.py")
@@ -73,6 +73,42 @@ def test_no_service_is_status_2():
         result = CliRunner().invoke(main, ["info"], env={"PTXD_URL": f"127.0.0.1:{unused.getsockname()[1]}"})
     assert result.exit_code == 2
     assert "ptxd serve" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [("http://{}/v1", "remove `/v1`"), ("http://{}/docs/", "remove `/docs`"), ("https://{}", "has no TLS")],
+)
+def test_a_nearly_right_url_is_explained(service, form, words):
+    url = form.format(service.url.removeprefix("http://"))
+    result = CliRunner().invoke(main, ["info"], env={"PTXD_URL": url})
+    assert result.exit_code == 2
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"), [("help", "ptxd --help"), ("version", "ptxd --version"), ("a.py", "ptxd run a.py")]
+)
+def test_a_word_that_is_no_command_gets_a_suggestion(ptxd, word, meant):
+    result = ptxd(word)
+    assert result.exit_code == 2
+    assert f"Did you mean '{meant}'?" in result.stderr
+
+
+def test_help_cuts_no_commands_summary_short(ptxd):
+    assert "..." not in ptxd("--help").stdout.split("Commands:")[1]
+
+
+def test_info_names_the_service_without_its_password(service):
+    url = service.url.replace("//", "//user:secret@")
+    printed = CliRunner().invoke(main, ["info"], env={"PTXD_URL": url}).stdout
+    assert printed.splitlines()[0].split() == ["address", service.url]
+
+
+def test_serve_warns_of_a_misspelt_setting(tmp_path):
+    with LiveService(tmp_path, api_keyz="a:secret", api_key="k", service_host="x", port="1") as running:
+        warnings = [each["message"] for each in running.logged() if each["level"] == "warning"]
+    assert warnings == ["PTXD_API_KEYZ is not a setting; did you mean PTXD_API_KEYS?"]
 
 
 def test_info_shows_the_service_and_a_mismatch(ptxd, monkeypatch):

@@ -66,12 +66,24 @@ def test_a_signal_reaches_the_programs_handler(with_numba):
 
 @pytest.mark.parametrize(
     ("args", "said"),
-    [([], "give a script"), (["-m"], "give a script"), (["-I", "a.py"], "-I"), (["absent.py"], "absent.py")],
+    [
+        ([], "give a script"),
+        (["-m"], "give a script"),
+        (["-I", "a.py"], "-I"),
+        (["absent.py"], "absent.py"),
+        (["python", "a.py"], "leave out 'python'"),
+        (["pytest"], "ptxd run -m pytest"),
+    ],
 )
 def test_wrong_usage_is_status_2(with_numba, args, said):
     done = with_numba.run(*args)
     assert (done.returncode, done.stdout) == (2, "")
     assert said in done.stderr
+
+
+def test_a_script_may_have_the_name_of_a_command(with_numba):
+    with_numba.write("pytest", "print('mine')")
+    assert outcome(with_numba.run("pytest")) == (0, "mine\n", "")
 
 
 def test_the_users_own_sitecustomize_still_runs(without_numba):

@@ -16,6 +16,13 @@ from ptxd.errors import CompileError, PtxdError, RequestError
 class _Commands(click.Group):
     """Gives every command the same exit statuses."""
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        word = args[0]
+        if not ctx.resilient_parsing and (word in ("help", "version") or word.endswith(".py")):
+            meant = f"run {word}" if word.endswith(".py") else f"--{word}"
+            ctx.fail(f"No such command {word!r}. Did you mean 'ptxd {meant}'?")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -55,7 +55,7 @@ def _budgets(_ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
 _budget_option = partial(click.option, multiple=True, callback=_budgets, metavar="[KERNEL[@ARCH]=]N")
 
 
-@click.command("check")
+@click.command("check", short_help="Hold kernels' registers and spills to budgets and a baseline.")
 @click.argument("paths", nargs=-1, type=_PATH)
 @click.option(
     "--arch",

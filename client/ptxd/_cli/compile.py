@@ -22,7 +22,7 @@ from ptxd._project.reach import Reach
 from ptxd.diagnostics import Diagnostic
 
 
-@click.command("compile")
+@click.command("compile", short_help="Compile a kernel to PTX, a cubin or a report.")
 @click.argument("file")
 @click.option("--kernel", metavar="NAME", help="By default, the file's only kernel.")
 @click.option("--signature", metavar="SIG", help="As Numba spells it; by default the decorator's.")
@@ -56,7 +56,12 @@ def compile_command(
     modules: dict[str, str],
     as_json: bool,
 ) -> None:
-    """Compile a kernel of FILE (- for standard input), and print one output."""
+    """Compile a kernel of FILE (- for standard input), and print one output.
+
+    \b
+        ptxd compile saxpy.py --signature 'f4, f4[::1], f4[::1]' > saxpy.ptx
+        ptxd compile saxpy.py --signature 'f4, f4[::1], f4[::1]' --output lines
+    """
     if output == "cubin" and not as_json and sys.stdout.isatty():
         raise click.UsageError("a cubin is binary; redirect it to a file")
     fields: dict[str, Any] = (

@@ -10,16 +10,17 @@ import ptxd
 from ptxd import _local_service
 
 
-@click.command("info")
+@click.command("info", short_help="Show the service's versions, devices and limits.")
 @click.option("--json", "as_json", is_flag=True, help="Print the reply of /v1/info.")
 def info_command(as_json: bool) -> None:
     """Show the service's versions, devices and limits, and what is missing or mismatched."""
     with ptxd.Client() as client:
         info = client.info()
+        address = client._transport.description
     if as_json:
         click.echo(json.dumps(info, indent=2))
         return
-    rows = list(_rows(info))
+    rows = [("address", address), *_rows(info)]
     width = max(len(label) for label, _ in rows)
     for label, text in rows:
         click.echo(f"{label:{width}}  {text}")

@@ -1,6 +1,7 @@
 """`ptxd run`."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from ptxd._redirect import python_path
 
 @click.command(
     "run",
+    short_help="Run a Numba CUDA program unchanged.",
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )
 @click.option(
@@ -36,6 +38,7 @@ def run_command(record: Path | None, arguments: tuple[str, ...]) -> None:
     # Some of Python's own options, such as -I and -S, would quietly switch the redirection off.
     if arguments[0].startswith("-") and arguments[0] != "-" and not arguments[0].startswith(("-m", "-c")):
         raise click.NoSuchOption(arguments[0])
+    _check_is_no_command(arguments[0])
     command = [sys.executable, *arguments]
     environment = os.environ | {"PYTHONPATH": python_path()}
     if record:
@@ -49,3 +52,12 @@ def run_command(record: Path | None, arguments: tuple[str, ...]) -> None:
         sys.exit(subprocess.call(command, env=environment))
     # As the program is then this process, its signals, input and tracebacks are exactly Python's.
     os.execve(sys.executable, command, environment)
+
+
+def _check_is_no_command(script: str) -> None:
+    """Other tools' `run` takes a command. Python would only say that there is no such file."""
+    folders = os.pathsep.join((os.path.dirname(sys.executable), *os.get_exec_path()))
+    if os.path.exists(script) or not shutil.which(script, path=folders):
+        return
+    advice = f"leave out {script!r}" if script.startswith("python") else f"try `ptxd run -m {script}`"
+    raise click.UsageError(f"`ptxd run` takes a script, and not a command; {advice}")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import importlib.resources
+import re
 
+from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.bindings.scope import ModuleScope
 from ptxd_compiler.frontend.parsing import make_source
 from ptxd_compiler.frontend.program import Program
@@ -14,10 +16,14 @@ from ptxd_compiler.source import Source
 
 _DEFAULT_FILENAME = "<source>"
 _LIBRARY = "ptxd_compiler.library"
+_FILE_NAME = re.compile(r"[\w./\\~@-]{1,250}\.py")
 
 
 def load_main(request: CompileRequest) -> ModuleScope:
     """The request's own module. Nothing in it is evaluated yet."""
+    if _FILE_NAME.fullmatch(request.source):
+        hint = "send its text: `-F source=@FILE` with curl, or `Path(FILE).read_text()` from Python"
+        raise Problem(Code.NO_SUCH_KERNEL, "the source is only the name of a file", hint)
     source = make_source(request.filename or _DEFAULT_FILENAME, request.source)
     return Program(request.modules, request.constants).add_main(source, request.module)
 

@@ -19,7 +19,7 @@ def test_info_has_versions_architectures_and_devices(service):
 
 
 def test_the_reference_needs_no_other_site(service):
-    page = service.http.get("/", follow_redirects=True).text
+    page = service.http.get("/docs").text
     assets = re.findall(r'(?:src|href)="([^"]+)"', page)
     assert assets
     assert all(each.startswith("/") and service.http.get(each).status_code == 200 for each in assets)

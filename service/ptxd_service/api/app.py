@@ -13,6 +13,7 @@ from ptxd_service.api.gate import Gate
 from ptxd_service.metrics import Metrics
 from ptxd_service.services import Services, open_services
 from ptxd_service.settings import Settings
+from ptxd_service.web import routes as web
 
 Role = Literal["alone", "api", "worker"]
 Opener = Callable[[Settings, Metrics], AbstractAsyncContextManager[Services]]
@@ -51,7 +52,7 @@ def _routers(role: Role) -> list[APIRouter]:
     on_devices = [run_routes.router, context_routes.router, info_routes.router]
     if role == "worker":
         return on_devices
-    routers = [compile_routes.router, resource_routes.router]
+    routers = [compile_routes.router, resource_routes.router, web.router]
     if role == "api":
         # It loads Redis's clients, which one machine has no use for. The first route that matches wins.
         from ptxd_service.api import relay_routes

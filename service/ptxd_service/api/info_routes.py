@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 
 import ptxd
 from ptxd_compiler.request import OUTPUTS
@@ -64,8 +64,3 @@ async def report_metrics(request: Request, parts: Parts) -> Response:
         workers = await parts.fleet.workers()
     page = request.state.metrics.page(workers, await parts.fleet.queue_depths())
     return Response(page, media_type=MEDIA_TYPE)
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")

@@ -49,6 +49,7 @@ class ResourcesBody(KernelBody):
         None, description="For occupancy. By default 256 threads, or the kernel's limit if that is lower."
     )
     shared_bytes: int = Field(0, ge=0, lt=1 << 32, description="Dynamic shared memory, for occupancy.")
+    by_block: bool = Field(False, description="Also give the occupancy for every multiple of 32 threads.")
 
     @field_validator("arch", mode="before")
     @classmethod

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from ptxd._occupancy import Occupancy, occupancy
+from ptxd._occupancy import MAX_BLOCK, Occupancy, occupancy
 from ptxd.diagnostics import Diagnostic
 from ptxd_compiler.artifact import Resources, Toolchain
 from ptxd_compiler.findings import FoundKernel
@@ -18,6 +18,8 @@ from ptxd_service.compiling.resources import Measurer, Result, target_of
 from ptxd_service.problems import ProblemCode, ServiceError
 from ptxd_service.services import Services
 
+_WARP = 32
+
 router = APIRouter(tags=["compile"])
 
 
@@ -28,6 +30,7 @@ class ResultDocument(BaseModel):
     arch: str
     resources: Resources | None = Field(description="Null if the kernel fails; `diagnostics` says why.")
     occupancy: Occupancy | None
+    occupancy_by_block: list[Occupancy] = Field(description="Empty unless the request has `by_block`.")
     diagnostics: tuple[Diagnostic, ...]
     item: int | None = Field(description="The position in the request's `kernels` of what this answers.")
 
@@ -73,6 +76,10 @@ async def _architectures(body: ResourcesBody, toolchain: Toolchain, parts: Servi
 
 
 def _document(result: Result, body: ResourcesBody) -> ResultDocument:
-    used = result.resources
-    held = occupancy(result.arch, asdict(used), body.threads(), body.shared_bytes) if used else None
-    return ResultDocument(**vars(result), occupancy=held)
+    def held(block: int | None) -> Occupancy | None:
+        used = result.resources
+        return occupancy(result.arch, asdict(used), block, body.shared_bytes) if used else None
+
+    blocks = range(_WARP, MAX_BLOCK + 1, _WARP) if body.by_block else ()
+    curve = list(filter(None, map(held, blocks)))
+    return ResultDocument(**vars(result), occupancy=held(body.threads()), occupancy_by_block=curve)

@@ -1,0 +1,9 @@
+from numba import cuda
+
+
+# Point at the underlined code, and follow the hint.
+@cuda.jit
+def stretch(source, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        out[i] = source[i / 2]

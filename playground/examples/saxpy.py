@@ -1,0 +1,9 @@
+from numba import cuda
+
+
+@cuda.jit
+def saxpy(a, x, y):
+    """Each thread adds a * x[i] to one y[i]."""
+    i = cuda.grid(1)
+    if i < y.size:
+        y[i] += a * x[i]

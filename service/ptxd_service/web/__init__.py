@@ -1,0 +1,1 @@
+"""The playground. `playground/` at the repository's root has the source of `static/`."""

@@ -14,7 +14,7 @@ def escape_time(c, limit):
     return 0.0
 
 
-@cuda.jit
+@cuda.jit("void(float32[:, ::1], float64, float64, float64, int64)")
 def render(image, centre_x, centre_y, span, limit):
     x, y = cuda.grid(2)
     height, width = image.shape

@@ -3,7 +3,7 @@ from numba import cuda, float32
 TILE = 16
 
 
-@cuda.jit
+@cuda.jit("void(float32[:, ::1], float32[:, ::1], float32[:, ::1])")
 def matmul(a, b, out):
     """A block loads a tile of each into shared memory."""
     tile_a = cuda.shared.array((TILE, TILE), float32)

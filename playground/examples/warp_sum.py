@@ -1,7 +1,7 @@
 from numba import cuda, float32
 
 
-@cuda.jit
+@cuda.jit("void(float32[::1], float32[::1])")
 def total(values, result):
     mine = float32(0)
     for i in range(cuda.grid(1), values.size, cuda.gridsize(1)):

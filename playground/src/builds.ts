@@ -108,9 +108,14 @@ export function archOf(version: Version): string | undefined {
   return version.arch || info.peek()?.default_arch;
 }
 
+export function isNested({ kernel }: FoundKernel): boolean {
+  return kernel.includes("<locals>");
+}
+
 export function chosenKernel(version: Version, found: FoundKernel[]): FoundKernel | undefined {
-  const named = found.find((each) => each.kernel === version.kernel);
-  return named ?? found.find((each) => each.signatures.length) ?? found[0];
+  const usable = found.filter((each) => !isNested(each));
+  const named = usable.find((each) => each.kernel === version.kernel);
+  return named ?? usable.find((each) => each.signatures.length) ?? usable[0];
 }
 
 function fieldsOf(version: Version, found: FoundKernel[]): Record<string, unknown> {

@@ -11,7 +11,6 @@ import { EMPTY, type Fill, type State } from "./state";
 /** An input is a value, or a fill and a shape. */
 function example(
   source: string,
-  signature: string,
   [grid, block]: [string, string],
   given: Record<string, string | [Fill, string]>,
 ): State {
@@ -19,40 +18,39 @@ function example(
     const [fill, text] = typeof each === "string" ? ["zeros", each] : each;
     return [name, { fill, text }];
   });
-  const version = { ...EMPTY.version, source, signature };
+  const version = { ...EMPTY.version, source };
   return { ...EMPTY, version, grid, block, inputs: Object.fromEntries(inputs) };
 }
 
 export const EXAMPLES: Record<string, State> = {
-  "Scale and add": example(saxpy, "float32, float32[::1], float32[::1]", ["1", "32"], {
+  "Scale and add": example(saxpy, ["", ""], {
     a: "2",
     x: ["range", "20"],
     y: ["ones", "20"],
   }),
-  Mandelbrot: example(mandelbrot, "float32[:, ::1], float64, float64, float64, int64", ["48, 32", "16, 16"], {
+  Mandelbrot: example(mandelbrot, ["48, 32", "16, 16"], {
     image: ["zeros", "512, 768"],
     centre_x: "-0.6",
     centre_y: "0",
     span: "3.6",
     limit: "200",
   }),
-  "Tiled matrix product": example(
-    matmul,
-    "float32[:, ::1], float32[:, ::1], float32[:, ::1]",
-    ["4, 4", "16, 16"],
-    { a: ["random", "64, 100"], b: ["random", "100, 64"], out: ["zeros", "64, 64"] },
-  ),
-  "Sum with warp shuffles": example(warpSum, "float32[::1], float32[::1]", ["8", "256"], {
+  "Tiled matrix product": example(matmul, ["4, 4", "16, 16"], {
+    a: ["random", "64, 100"],
+    b: ["random", "100, 64"],
+    out: ["zeros", "64, 64"],
+  }),
+  "Sum with warp shuffles": example(warpSum, ["8", "256"], {
     values: ["ones", "100000"],
     result: ["zeros", "1"],
   }),
-  "Accidental float64": example(precision, "float32[::1], float32[::1]", ["4", "256"], {
+  "Accidental float64": example(precision, ["", ""], {
     time: ["range", "1000"],
     out: ["zeros", "1000"],
   }),
-  "A ufunc": example(ufunc, "", ["1", "256"], { x: ["range", "1, 240"], y: ["range", "160, 1"] }),
-  Printing: example(hello, "int64,", ["2", "32"], { greetings: "3" }),
-  "A mistake": example(mistake, "float32[::1], float32[::1]", ["1", "32"], {
+  "A ufunc": example(ufunc, ["", ""], { x: ["range", "1, 240"], y: ["range", "160, 1"] }),
+  Printing: example(hello, ["2", "32"], { greetings: "3" }),
+  "A mistake": example(mistake, ["", ""], {
     source: ["range", "10"],
     out: ["zeros", "20"],
   }),

@@ -6,6 +6,8 @@ import { Problem, request, type Launch, type Type } from "./api";
 import { elementsOf, type Generated } from "./arrays/fills";
 import { codeOf, NpyArray, sizeOf, writeNpy } from "./arrays/npy";
 import type { Build } from "./builds";
+import { jsonOf } from "./scalars";
+import { defaultBlock, defaultGrid } from "./sizes";
 import { parseSizes, state, type Input } from "./state";
 
 const MOST_ELEMENTS = 1 << 26;
@@ -20,8 +22,12 @@ export interface RunRequest {
   args: [name: string, Argument][];
 }
 
+/** All that a run is given besides its kernel. */
+type Inputs = unknown[];
+
 export interface Outcome {
   build: Build;
+  inputs: Inputs;
   arrays: [name: string, NpyArray][];
   stdout: string;
   timing?: { milliseconds: number; target: string };
@@ -68,11 +74,7 @@ function argumentOf(parameter: Parameter, position: number): Argument {
   const array = arrayType(type);
   if (!array) {
     if (!text.trim()) throw Problem.saying("input", `\`${name}\` has no value`, "write one, as JSON");
-    // A tuple or a constant may be typed as in Python.
-    return text
-      .trim()
-      .replace(/^\((.*?),?\s*\)$/, "[$1]")
-      .replace(/^(True|False)$/, (word) => word.toLowerCase());
+    return jsonOf(text);
   }
   if (fill === "file") {
     const file = files.peek().get(name);
@@ -93,9 +95,27 @@ function argumentOf(parameter: Parameter, position: number): Argument {
   return { fill, dtype: array.dtype as string, shape, seed: position };
 }
 
+export function launchSizes(build: Build): Record<"grid" | "block" | "sharedBytes", string> {
+  const { grid, block, sharedBytes } = state.value;
+  const arrays = parametersOf(build.compiled.launch!).filter((each) => arrayType(each.type));
+  const shapes = arrays.map((each) => inputOf(each).text);
+  const threads = block.trim() || defaultBlock(build);
+  return { grid: grid.trim() || defaultGrid(build, threads, shapes), block: threads, sharedBytes };
+}
+
+function inputsNow(): Inputs {
+  const { grid, block, sharedBytes, inputs } = state.value;
+  return [grid, block, sharedBytes, JSON.stringify(inputs), files.value];
+}
+
+export function isOutdated({ build, inputs }: Outcome): boolean {
+  return build.version !== state.value.version || inputsNow().some((each, at) => each !== inputs[at]);
+}
+
 /** Throws a `Problem` for an input that cannot be read. */
-export function requestOf({ fields, compiled }: Build): RunRequest {
-  const { grid, block, sharedBytes } = state.peek();
+export function requestOf(build: Build): RunRequest {
+  const { fields, compiled } = build;
+  const { grid, block, sharedBytes } = launchSizes(build);
   const launch = compiled.launch!;
   const size = launch.ufunc
     ? { signature: fields.signature ?? launch.ufunc.signature }
@@ -111,12 +131,13 @@ export function requestOf({ fields, compiled }: Build): RunRequest {
 export async function run(build: Build): Promise<void> {
   running.peek()?.abort();
   const own = (running.value = new AbortController());
+  const inputs = inputsNow();
   let result: Outcome;
   try {
-    result = { build, ...(await send(requestOf(build), own.signal)) };
+    result = { build, inputs, ...(await send(requestOf(build), own.signal)) };
   } catch (error) {
     const problem = Problem.from(error);
-    result = { build, arrays: [], stdout: problem.stdout, problem };
+    result = { build, inputs, arrays: [], stdout: problem.stdout, problem };
   }
   if (!own.signal.aborted) [outcome.value, running.value] = [result, null];
 }
@@ -127,12 +148,25 @@ export function stop(): void {
   running.value = null;
 }
 
-async function send({ fields, args }: RunRequest, signal: AbortSignal): Promise<Omit<Outcome, "build">> {
+async function partOf(argument: Argument): Promise<string | Blob> {
+  if (typeof argument === "string") return argument;
+  if (!(argument instanceof File))
+    return writeNpy(codeOf(argument.dtype)!, argument.shape, elementsOf(argument));
+  // A browser refuses to read a file that was saved again after it was chosen.
+  const bytes = await argument.arrayBuffer().catch(() => {
+    throw Problem.saying("input", `\`${argument.name}\` has changed or is gone`, "choose the file again");
+  });
+  return new File([bytes], argument.name);
+}
+
+async function send(
+  { fields, args }: RunRequest,
+  signal: AbortSignal,
+): Promise<Omit<Outcome, "build" | "inputs">> {
   const body = new FormData();
   body.append("json", JSON.stringify(fields));
   for (const [name, each] of args) {
-    const isReady = typeof each === "string" || each instanceof File;
-    body.append(`args.${name}`, isReady ? each : writeNpy(codeOf(each.dtype)!, each.shape, elementsOf(each)));
+    body.append(`args.${name}`, await partOf(each));
   }
   const reply = await request("v1/run", {
     method: "POST",

@@ -31,6 +31,7 @@ export interface State {
   pinned: Version | null;
   tab: Tab;
   isRaw: boolean;
+  /** Empty for the default, as is `block`. */
   grid: string;
   block: string;
   sharedBytes: string;
@@ -43,8 +44,8 @@ export const EMPTY: State = {
   pinned: null,
   tab: "ptx",
   isRaw: false,
-  grid: "4",
-  block: "256",
+  grid: "",
+  block: "",
   sharedBytes: "0",
   inputs: {},
   view: "auto",

@@ -57,6 +57,10 @@ class Playground:
         if signature is not None:
             self.control("Signature").fill(signature)
 
+    def launch_with(self, grid, block):
+        self.control("Grid").fill(grid)
+        self.control("Block").fill(block)
+
     def line(self, text):
         return self.source.locator(".cm-line", has_text=text)
 

@@ -115,9 +115,9 @@ def test_the_gutter_and_the_resources_are_the_services(service, playground):
     expect(
         playground.source.get_by_title(f"{cost['live_registers']} registers are live").first
     ).to_be_attached()
-    expect(playground.resources).to_contain_text("with blocks of 32")
-    playground.control("Block").fill("16x16")
-    expect(playground.resources).to_contain_text(re.compile("with blocks of 256, limited by registers"))
+    expect(playground.resources).to_contain_text("with blocks of 256, limited by registers")
+    playground.control("Block").fill("16x4")
+    expect(playground.resources).to_contain_text("with blocks of 64")
     assert playground.resources.locator(".series.s0").get_attribute("d").count("L") == 31
     playground.control("max_registers").fill("24")
     expect(playground.figures("Spill stores")).to_have_text(re.compile("^[1-9]"))

@@ -74,7 +74,7 @@ def test_every_example_runs_and_gives_what_it_should(playground):
 def test_an_uploaded_file_is_shown_as_a_table_a_plot_and_an_image(playground):
     given = np.asfortranarray([[2**62 + 1, -2, 3], [4, 5, 6]], ">i8")
     playground.write(kernel("a", "a[1, 2] = 60"), "int64[::1, :],")
-    playground.control("Block").fill("1")
+    playground.launch_with("1", "1")
     playground.control("Fill of a").select_option("file")
     playground.press("Run")
     expect(playground.runner).to_contain_text("a has no file")
@@ -109,6 +109,7 @@ def test_numbers_of_every_kind_are_spelt_exactly(playground):
         "Shape of h": "1",
     }.items():
         playground.control(label).fill(text)
+    playground.launch_with("1", "1")
     playground.control("Value of flag").fill("True")
     playground.control("Value of pair").fill("(1, 0.3)")
     playground.control("Fill of c").select_option("range")
@@ -121,7 +122,7 @@ def test_numbers_of_every_kind_are_spelt_exactly(playground):
 def test_a_run_that_fails_says_why_and_where(playground):
     playground.write(kernel("a", "print(7)\na[cuda.grid(1) + 1024] = 1"), "float32[::1],")
     playground.control("boundscheck").check()
-    playground.control("Block").fill("1")
+    playground.launch_with("1", "1")
     playground.run()
     expect(playground.runner.get_by_role("listitem")).to_contain_text("index 1024 is out of bounds")
     expect(playground.runner.get_by_role("log")).to_have_text("7")
@@ -150,6 +151,7 @@ def test_copied_commands_repeat_the_run_whatever_its_text_holds(playground, tmp_
     body = f"# {HOSTILE}\nJSON = cuda.grid(1)\ngröße[JSON] = {total}"
     signature = "float64[::1], uint8[::1], float32[::1], int16[::1], UniTuple(int64, 2), int64"
     playground.write(kernel("größe, small, large, given, k, n", body), signature)
+    playground.launch_with("1", "32")
     name = 'it\'s "$(touch hit)"; a,b.npy'
     np.save(tmp_path / name, np.arange(32, dtype=np.int16))
     for label, text in {"Shape of größe": "32", "Shape of small": "32", "Shape of large": "5000"}.items():
@@ -180,7 +182,7 @@ def test_copied_commands_repeat_the_run_whatever_its_text_holds(playground, tmp_
 
 def test_source_names_and_output_stay_text(playground):
     playground.write(kernel("a", f"print({HOSTILE!r})"), "int64[::1],")
-    playground.control("Block").fill("1")
+    playground.launch_with("1", "1")
     playground.run()
     expect(playground.runner.get_by_role("log")).to_have_text(HOSTILE)
     for tab in ("IR", "Graph", "Types"):

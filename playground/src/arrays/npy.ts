@@ -43,6 +43,12 @@ export function sizeOf(shape: number[]): number {
   return shape.reduce((x, y) => x * y, 1);
 }
 
+/** From the start of a file. Undefined if that is no header. */
+export function shapeOf(header: string): number[] | undefined {
+  const axes = header.match(/'shape': \(([\d, ]*)\),? ?\}/)?.[1];
+  return axes === undefined ? undefined : (axes.match(/\d+/g) ?? []).map(Number);
+}
+
 export function writeNpy(code: string, shape: number[], next: () => number): Blob {
   const [itemsize, [, , write]] = [Number(code.slice(1)), ACCESS[code]];
   const data = new DataView(new ArrayBuffer(sizeOf(shape) * itemsize));
@@ -73,9 +79,9 @@ export class NpyArray {
     const start = bytes[6] === 1 ? 10 + view.getUint16(8, true) : 12 + view.getUint32(8, true);
     const header = new TextDecoder("latin1").decode(bytes.subarray(0, start));
     this.code = header.match(/\{'descr': '[<|](\w+)'/)?.[1] ?? "";
-    const [, order, axes] = header.match(/'fortran_order': (\w+), 'shape': \(([\d, ]*)\), \}\s*$/)!;
-    this.isFortran = order === "True";
-    this.shape = (axes.match(/\d+/g) ?? []).map(Number);
+    const layout = header.slice(header.lastIndexOf("'fortran_order'"));
+    this.isFortran = layout.includes("True");
+    this.shape = shapeOf(layout)!;
     this.size = sizeOf(this.shape);
     this.dtype = this.code in ACCESS ? nameOf(this.code) : undefined;
     this.data = new DataView(bytes.buffer, bytes.byteOffset + start);
@@ -102,6 +108,12 @@ export class NpyArray {
       if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
     }
     return low <= high ? [low, high] : [0, 0];
+  }
+
+  countNotFinite(): number {
+    let count = 0;
+    for (let at = 0; at < this.size; at++) if (!Number.isFinite(this.number(at))) count++;
+    return count;
   }
 
   private part(position: number, which: number): number | bigint {

@@ -121,13 +121,13 @@ function Table({ name, array }: Props) {
 }
 
 /** Of many points it keeps each stretch's lowest and highest, so that no peak is lost. */
-function outline(array: NpyArray, first: number, length: number): Series["points"] {
+function outline(array: NpyArray, first: number, length: number, stride: number): Series["points"] {
   const stretch = Math.ceil(length / MOST_POINTS);
   const points: Series["points"] = [];
   for (let start = 0; start < length; start += stretch) {
     let [low, high] = [Infinity, -Infinity];
     for (let at = start; at < Math.min(start + stretch, length); at++) {
-      const value = array.number(first + at);
+      const value = array.number(first + at * stride);
       if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
     }
     points.push([start, low], [start, high]);
@@ -136,21 +136,31 @@ function outline(array: NpyArray, first: number, length: number): Series["points
 }
 
 function Lines({ name, array }: Props) {
-  const length = array.shape.at(-1) ?? 1;
+  const { shape } = array;
+  const isByColumn = shape.length === 2 && shape[1] <= MOST_SERIES && shape[0] > MOST_SERIES;
+  const length = shape.at(isByColumn ? 0 : -1) ?? 1;
   const rows = array.size / length;
   const series = useMemo(
     () =>
       Array.from({ length: Math.min(rows, MOST_SERIES) }, (_, row) => ({
         class: `s${row}`,
-        points: outline(array, row * length, length),
+        points: isByColumn ? outline(array, row, length, rows) : outline(array, row * length, length, 1),
       })),
     [array],
   );
   const values = series.flatMap((each) => each.points.map(([, value]) => value)).filter(Number.isFinite);
+  const end = Math.max(length - 1, 4);
   const ys = values.length ? ticks(Math.min(...values), Math.max(...values)) : [0, 1];
   return (
     <>
-      <Plot label={`Plot of ${name}`} series={series} xs={ticks(0, Math.max(length - 1, 4))} ys={ys} />
+      <Plot
+        label={`Plot of ${name}`}
+        series={series}
+        xs={ticks(0, end).filter((each) => each <= end)}
+        xEnd={end}
+        ys={ys}
+      />
+      {isByColumn && <p class="muted">A line for each column.</p>}
       {rows > MOST_SERIES && (
         <p class="muted">
           The first {MOST_SERIES} of {rows} rows.
@@ -167,21 +177,41 @@ function colourOf(share: number): number[] {
   return [...COLOURS[below].map((each, at) => each + (COLOURS[below + 1][at] - each) * (place - below)), 255];
 }
 
+function channelRange(array: NpyArray): [number, number] {
+  const [low, high] = array.range();
+  return [Math.min(low, 0), Math.max(high, array.dtype!.includes("int") ? 255 : 1)];
+}
+
+/** What a plot or an image does not show by itself. */
+function Omissions({ array }: Props) {
+  const count = useMemo(() => array.countNotFinite(), [array]);
+  const [some, all] = [count, array.size].map((each) => each.toLocaleString("en"));
+  return (
+    <>
+      {array.dtype!.startsWith("complex") && <p class="muted">These are the magnitudes.</p>}
+      {count > 0 && (
+        <p class="failed">
+          {some} of {all} values are nan or inf, and are left out.
+        </p>
+      )}
+    </>
+  );
+}
+
 function Picture({ name, array }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const channels = isColoured(array) ? array.shape[2] : 1;
   const width = array.shape.at(channels > 1 ? 1 : -1) ?? 1;
   const height = array.size / channels / width;
   const step = Math.ceil(Math.max(width, height) / MOST_PIXELS_ALONG);
-  const [low, high] = useMemo(() => array.range(), [array]);
+  const [low, high] = useMemo(() => (channels > 1 ? channelRange(array) : array.range()), [array]);
   useEffect(() => {
     const pixels = new ImageData(Math.ceil(width / step), Math.ceil(height / step));
-    const scale = high <= 1 && array.dtype !== "uint8" ? 255 : 1;
+    const shareAt = (at: number) => (array.number(at) / 2 - low / 2) / (high / 2 - low / 2 || 1);
     for (let at = 0; at < pixels.width * pixels.height; at++) {
       const first = (Math.floor(at / pixels.width) * width + (at % pixels.width)) * step * channels;
-      const channel = (which: number) => (which < channels ? scale * array.number(first + which) : 255);
-      const share = (array.number(first) / 2 - low / 2) / (high / 2 - low / 2 || 1);
-      pixels.data.set(channels > 1 ? [0, 1, 2, 3].map(channel) : colourOf(share), 4 * at);
+      const channel = (which: number) => (which < channels ? 255 * shareAt(first + which) : 255);
+      pixels.data.set(channels > 1 ? [0, 1, 2, 3].map(channel) : colourOf(shareAt(first)), 4 * at);
     }
     Object.assign(canvas.current!, { width: pixels.width, height: pixels.height });
     canvas.current!.getContext("2d")!.putImageData(pixels, 0, 0);
@@ -191,7 +221,11 @@ function Picture({ name, array }: Props) {
       <div class="picture">
         <canvas ref={canvas} class={width < 200 ? "coarse" : ""} role="img" aria-label={`Image of ${name}`} />
       </div>
-      {channels === 1 && (
+      {channels > 1 ? (
+        <p class="muted">
+          As colours, each from {shortNumber(low)} to {shortNumber(high)}.
+        </p>
+      ) : (
         <p class="scale muted">
           {shortNumber(low)} <span /> {shortNumber(high)}
         </p>
@@ -205,5 +239,10 @@ export function ArrayView({ view, ...props }: Props & { view: Exclude<View, "aut
     return <p class="empty">Only arrays of numbers are shown here. Download this one.</p>;
   if (!props.array.size) return <p class="empty">It has no elements.</p>;
   const Shown = { table: Table, plot: Lines, image: Picture }[view];
-  return <Shown key={props.array.shape.join()} {...props} />;
+  return (
+    <>
+      <Shown key={props.array.shape.join()} {...props} />
+      {view !== "table" && <Omissions {...props} />}
+    </>
+  );
 }

@@ -3,18 +3,21 @@ import { history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { lintKeymap, setDiagnostics, type Diagnostic as Underline } from "@codemirror/lint";
-import type { Text } from "@codemirror/state";
+import { Compartment, type Text } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import type { Diagnostic, Place } from "../api";
-import { current } from "../builds";
+import { chosenKernel, current } from "../builds";
 import { outcome } from "../runs";
-import { FILENAME, state, updateVersion } from "../state";
+import { EMPTY, FILENAME, state, update, updateVersion } from "../state";
 import { basics, isUsersOwn, lightRows, litLine } from "./common";
 import { costGutters, showCosts } from "./costs";
 
 const source = computed(() => state.value.version.source);
+const undoing = new Compartment();
+// The editor wants a time, after which Tab indents again.
+const UNTIL_ANOTHER_KEY_MS = 1e9;
 let editor: EditorView | undefined;
 
 export function isInSource(place: Place): boolean {
@@ -45,6 +48,23 @@ function underlines(doc: Text, diagnostic: Diagnostic): Underline[] {
   });
 }
 
+/** A pasted program that lacks the kernel is another program, which the old settings do not fit. */
+function take(text: string, isPasted: boolean): void {
+  const { version } = state.peek();
+  const kernel = chosenKernel(version, current.found.peek())?.kernel ?? current.build.peek()?.fields.kernel;
+  if (!isPasted || !kernel || text.split(/[^\p{ID_Continue}]+/u).includes(String(kernel)))
+    return updateVersion({ source: text });
+  const { grid, block, sharedBytes, inputs, view } = EMPTY;
+  update({
+    grid,
+    block,
+    sharedBytes,
+    inputs,
+    view,
+    version: { ...version, source: text, kernel: "", signature: "" },
+  });
+}
+
 function follow(view: EditorView): (() => void)[] {
   const later = (work: () => void) => queueMicrotask(work);
   return [
@@ -52,7 +72,12 @@ function follow(view: EditorView): (() => void)[] {
       const insert = source.value;
       later(() => {
         if (insert !== source.peek() || insert === view.state.doc.toString()) return;
-        view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, effects: showCosts.of([]) });
+        view.dispatch({
+          changes: { from: 0, to: view.state.doc.length, insert },
+          effects: [showCosts.of([]), undoing.reconfigure([])],
+        });
+        // Undo must not bring back a source without its inputs. The browser's Back does both.
+        view.dispatch({ effects: undoing.reconfigure(history()) });
         view.scrollDOM.scrollTop = 0;
       });
     }),
@@ -90,9 +115,25 @@ export function SourceEditor() {
         keymap.of([...closeBracketsKeymap, ...historyKeymap, ...lintKeymap, indentWithTab]),
         basics("Python source", (row) => row),
         costGutters,
-        [history(), python(), indentUnit.of("    "), indentOnInput(), bracketMatching(), closeBrackets()],
-        EditorView.updateListener.of(({ docChanged, state: { doc } }) => {
-          if (docChanged && doc.toString() !== source.peek()) updateVersion({ source: doc.toString() });
+        [
+          undoing.of(history()),
+          python(),
+          indentUnit.of("    "),
+          indentOnInput(),
+          bracketMatching(),
+          closeBrackets(),
+        ],
+        // Someone who tabs through the page passes the editor, until they click or type in it.
+        EditorView.domEventObservers({
+          focus: (_, view) => view.setTabFocusMode(UNTIL_ANOTHER_KEY_MS),
+          mouseup: (_, view) => view.setTabFocusMode(false),
+        }),
+        EditorView.updateListener.of(({ docChanged, state: { doc }, transactions }) => {
+          if (!docChanged || doc.toString() === source.peek()) return;
+          take(
+            doc.toString(),
+            transactions.some((each) => each.isUserEvent("input.paste")),
+          );
         }),
       ],
     }));

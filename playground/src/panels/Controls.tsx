@@ -1,6 +1,6 @@
 // The kernel, its signature, the architecture and the options.
 
-import { chosenKernel, current, info } from "../builds";
+import { chosenKernel, current, info, isNested } from "../builds";
 import { state, updateVersion, type Version } from "../state";
 
 // A ticked box overrides the decorator, and an empty one leaves the choice to it.
@@ -17,21 +17,28 @@ function setOption(name: string, value: Version["options"][string] | undefined):
   updateVersion({ options: value === undefined ? others : { ...others, [name]: value } });
 }
 
+// What was typed for each kernel that is no longer the chosen one.
+const typedSignatures = new Map<string | undefined, string>();
+
 export function Controls() {
   const { version } = state.value;
   const chosen = chosenKernel(version, current.found.value);
   const compiled = current.build.value?.compiled;
   const arch = version.arch || info.value?.default_arch;
+  function chooseKernel(kernel: string): void {
+    typedSignatures.set(chosen?.kernel, version.signature);
+    updateVersion({ kernel, signature: typedSignatures.get(kernel) ?? "" });
+  }
   return (
     <section class="controls" aria-label="What to compile">
       <label>
         Kernel
-        <select
-          value={chosen?.kernel}
-          onChange={(event) => updateVersion({ kernel: event.currentTarget.value, signature: "" })}
-        >
+        <select value={chosen?.kernel} onChange={(event) => chooseKernel(event.currentTarget.value)}>
           {current.found.value.map((each) => (
-            <option value={each.kernel}>{each.kernel}</option>
+            <option value={each.kernel} disabled={isNested(each)}>
+              {each.kernel}
+              {isNested(each) && " (made only when its function runs)"}
+            </option>
           ))}
         </select>
       </label>
@@ -49,6 +56,9 @@ export function Controls() {
           onInput={(event) => updateVersion({ signature: event.currentTarget.value })}
         />
       </label>
+      {version.signature.trim() && chosen?.signatures.length === 1 && (
+        <span class="muted">in place of the decorator's</span>
+      )}
       <datalist id="signatures">
         {chosen?.signatures.map((each) => typeof each === "string" && <option value={each} />)}
       </datalist>

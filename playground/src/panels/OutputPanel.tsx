@@ -73,8 +73,10 @@ function Output({
     );
   }
   if (!listing) return <p class="empty">{build.noLines ?? "Disassembling…"}</p>;
+  // After an edit, the lines that the rows came from have moved.
+  const shown = build.version.source === state.value.version.source ? listing : { ...listing, origins: [] };
   return (
-    <ListingView key={tab} label={TITLES[tab]} listing={listing} original={original} isPython={isPython} />
+    <ListingView key={tab} label={TITLES[tab]} listing={shown} original={original} isPython={isPython} />
   );
 }
 

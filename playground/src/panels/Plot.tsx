@@ -14,16 +14,17 @@ interface Props {
   label: string;
   series: Series[];
   xs: number[];
+  xEnd?: number;
   ys: number[];
   spellY?: (y: number) => string;
   marked?: Point;
 }
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [52, 18, 8, 20];
+const [CHARACTER_WIDTH, RIGHT, TOP, BOTTOM] = [7, 18, 8, 20];
 
 export function shortNumber(value: number): string {
   const isPlain = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6);
-  return isPlain ? String(Number(value.toPrecision(6))) : value.toExponential(1);
+  return isPlain ? String(Number(value.toPrecision(6))) : Number(value.toPrecision(3)).toExponential();
 }
 
 /** Round numbers that reach from `low` to `high`. */
@@ -38,8 +39,15 @@ export function ticks(low: number, high: number): number[] {
   );
 }
 
-/** `xs` and `ys` are the ticks, and their ends are the axes' ends. */
-export function Plot({ label, series, xs, ys, spellY = shortNumber, marked }: Props) {
+/** With more digits where the short forms would be off. */
+function spelt(axis: number[]): string[] {
+  const slack = (axis[1] - axis[0]) / 100;
+  const isShort = axis.every((each) => Math.abs(Number(shortNumber(each)) - each) <= slack);
+  return axis.map((each) => (isShort ? shortNumber(each) : String(Number(each.toPrecision(15)))));
+}
+
+/** `xs` and `ys` are the ticks, and by default their ends are the axes' ends. */
+export function Plot({ label, series, xs, xEnd = xs.at(-1)!, ys, spellY, marked }: Props) {
   const box = useRef<HTMLDivElement>(null);
   const [[width, height], resize] = useState([300, 150]);
   useEffect(() => {
@@ -50,7 +58,9 @@ export function Plot({ label, series, xs, ys, spellY = shortNumber, marked }: Pr
     return () => observer.disconnect();
   }, []);
   const share = (value: number, axis: number[]) => (value - axis[0]) / (axis.at(-1)! - axis[0]) || 0;
-  const x = (value: number) => LEFT + share(value, xs) * (width - LEFT - RIGHT);
+  const labels = spellY ? ys.map(spellY) : spelt(ys);
+  const left = 12 + CHARACTER_WIDTH * Math.max(...labels.map((each) => each.length));
+  const x = (value: number) => left + share(value, [xs[0], xEnd]) * (width - left - RIGHT);
   const y = (value: number) => height - BOTTOM - share(value, ys) * (height - TOP - BOTTOM);
   const path = (points: Point[]) =>
     points.map(([at, value], index) => {
@@ -61,11 +71,11 @@ export function Plot({ label, series, xs, ys, spellY = shortNumber, marked }: Pr
   return (
     <div class="plot" ref={box}>
       <svg width={width} height={height} role="img" aria-label={label}>
-        {ys.map((each) => (
+        {ys.map((each, at) => (
           <g class="tick">
-            <line x1={LEFT} x2={width - RIGHT} y1={y(each)} y2={y(each)} />
-            <text x={LEFT - 6} y={y(each) + 4} text-anchor="end">
-              {spellY(each)}
+            <line x1={left} x2={width - RIGHT} y1={y(each)} y2={y(each)} />
+            <text x={left - 6} y={y(each) + 4} text-anchor="end">
+              {labels[at]}
             </text>
           </g>
         ))}

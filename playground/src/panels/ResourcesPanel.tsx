@@ -74,14 +74,15 @@ function curve(build: Build | null, name: string): Series {
 export function ResourcesPanel() {
   const [build, other] = [current.build.value, pinned.build.value];
   const occupancy = build?.measured?.occupancy;
+  const staleness = current.isCurrent.value ? "" : "stale";
   return (
     <section class="panel resources" aria-label="Resources">
       <header>
         <h2>Resources</h2>
-        <span class="muted">{occupancy && explained(occupancy)}</span>
+        <span class={`muted ${staleness}`}>{occupancy && explained(occupancy)}</span>
       </header>
       {build && (
-        <div class={`body ${current.isCurrent.value ? "" : "stale"}`}>
+        <div class={`body ${staleness}`}>
           <Figures build={build} other={other} />
           <figure>
             <figcaption>Occupancy by threads in a block{other && " (pinned: dashed)"}</figcaption>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import type { NpyArray } from "../arrays/npy";
 import { ArrayView, bestView } from "../arrays/views";
 import type { Outcome } from "../runs";
-import { state, update, VIEWS, type View } from "../state";
+import { state, update, VIEWS, type Version, type View } from "../state";
 import { Diagnostics } from "./Diagnostics";
 
 function download(name: string, array: NpyArray): void {
@@ -24,11 +24,12 @@ function Arrays({ arrays }: Pick<Outcome, "arrays">) {
           ))}
         </select>
         <span class="muted">
-          {array.dtype} ({array.shape.join(", ")})
+          {array.dtype ?? "shape"} ({array.shape.join(", ")})
         </span>
         <select
           class="end"
           aria-label="Show as"
+          disabled={!array.dtype}
           value={view}
           onChange={(event) => update({ view: event.currentTarget.value as View })}
         >
@@ -43,10 +44,19 @@ function Arrays({ arrays }: Pick<Outcome, "arrays">) {
   );
 }
 
-export function Results({ outcome: { arrays, stdout, problem } }: { outcome: Outcome }) {
+function mayEndSilently({ source, options }: Version): boolean {
+  return /^\s+(assert|raise)\b/m.test(source) && !options.debug && !/debug\s*=\s*True/.test(source);
+}
+
+export function Results({ outcome: { build, arrays, stdout, problem } }: { outcome: Outcome }) {
   return (
     <>
       {problem && <Diagnostics diagnostics={problem.diagnostics} />}
+      {!problem && mayEndSilently(build.version) && (
+        <p class="muted">
+          In a kernel, raise and a failed assert end the thread silently. Tick debug to see them.
+        </p>
+      )}
       {arrays.length > 0 && <Arrays arrays={arrays} />}
       {stdout && (
         <pre class="printed" tabIndex={0} role="log" aria-label="Printed output">

@@ -1,8 +1,21 @@
 import { effect, signal } from "@preact/signals";
-import { codeOf } from "../arrays/npy";
+import { useEffect } from "preact/hooks";
+import { codeOf, shapeOf } from "../arrays/npy";
 import { current } from "../builds";
 import { runCommands } from "../commands";
-import { arrayType, files, inputOf, outcome, parametersOf, requestOf, run, running, stop } from "../runs";
+import {
+  arrayType,
+  files,
+  inputOf,
+  isOutdated,
+  launchSizes,
+  outcome,
+  parametersOf,
+  requestOf,
+  run,
+  running,
+  stop,
+} from "../runs";
 import type { Parameter } from "../runs";
 import { FILLS, state, update, type Fill, type Input, type Version } from "../state";
 import { CopyButtons } from "./dialogs";
@@ -23,13 +36,21 @@ effect(() => {
   if (isReady) void run(build);
 });
 
-function Field({ label, value, set }: { label: string; value: string; set: (text: string) => void }) {
+interface FieldProps {
+  label: string;
+  value: string;
+  placeholder?: string;
+  set: (text: string) => void;
+}
+
+function Field({ label, value, placeholder, set }: FieldProps) {
   return (
     <input
       class="code"
       aria-label={label}
       spellcheck={false}
       value={value}
+      placeholder={placeholder}
       onInput={(event) => set(event.currentTarget.value)}
     />
   );
@@ -46,6 +67,14 @@ function ArgumentRow({ parameter }: { parameter: Parameter }) {
     const others = [...files.value].filter(([each]) => each !== name);
     files.value = new Map(file ? [...others, [name, file]] : others);
   }
+  async function choose(file: File | undefined): Promise<void> {
+    keep(file);
+    // The default grid follows the shape.
+    const shape = file && shapeOf(await file.slice(0, 1 << 16).text());
+    if (shape && files.peek().get(name) === file) set({ text: shape.join(", ") });
+  }
+  // A new chooser is empty, so no file may outlive its own.
+  useEffect(() => () => void (files.peek().has(name) && keep(undefined)), [!array]);
   function refill(fill: Fill): void {
     keep(undefined);
     set({ fill });
@@ -73,7 +102,7 @@ function ArgumentRow({ parameter }: { parameter: Parameter }) {
           type="file"
           accept=".npy"
           aria-label={`File for ${name}`}
-          onChange={(event) => keep(event.currentTarget.files?.[0])}
+          onChange={(event) => choose(event.currentTarget.files?.[0])}
         />
       ) : (
         <Field
@@ -97,6 +126,7 @@ export function RunPanel() {
   const launch = build?.compiled.launch;
   const isWaiting = !!(running.value || awaited.value);
   const { milliseconds = 0, target = "" } = result?.timing ?? {};
+  const staleness = result && isOutdated(result) ? "stale" : "";
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     runWhenCompiled();
@@ -113,7 +143,7 @@ export function RunPanel() {
           Run
         </button>
         {running.value && <button onClick={stop}>Stop</button>}
-        <span role="status" class="muted">
+        <span role="status" class={`muted ${isWaiting ? "" : staleness}`}>
           {isWaiting
             ? "Running…"
             : target && `${Number(milliseconds.toPrecision(3))} ms on the ${target.toUpperCase()}`}
@@ -128,14 +158,17 @@ export function RunPanel() {
               <>
                 <span>{label}</span>
                 <span class="muted">{unit}</span>
-                <Field label={label} value={state.value[name]} set={(text) => update({ [name]: text })} />
+                <Field
+                  label={label}
+                  value={state.value[name]}
+                  placeholder={launch ? launchSizes(build)[name] : undefined}
+                  set={(text) => update({ [name]: text })}
+                />
               </>
             ))}
           {launch && parametersOf(launch).map((each) => <ArgumentRow key={each.name} parameter={each} />)}
         </form>
-        <div
-          class={`results ${result && (isWaiting || result.build.version !== state.value.version) ? "stale" : ""}`}
-        >
+        <div class={`results ${isWaiting ? "stale" : staleness}`}>
           {result ? <Results outcome={result} /> : <p class="empty">Press Run, or Ctrl+Enter.</p>}
         </div>
       </div>

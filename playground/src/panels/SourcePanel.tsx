@@ -15,6 +15,7 @@ export function SourcePanel() {
           {status}
         </span>
         {mayPass && <button onClick={() => current.retry()}>Try again</button>}
+        <span class="leaving muted">Esc, then Tab, leaves</span>
         <span class="legend end">
           <span class="live_registers">live registers</span>{" "}
           <span class="float64_operations">float64 instructions</span>

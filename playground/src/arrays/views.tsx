@@ -149,7 +149,7 @@ function Lines({ name, array }: Props) {
     [array],
   );
   const values = series.flatMap((each) => each.points.map(([, value]) => value)).filter(Number.isFinite);
-  const end = Math.max(length - 1, 4);
+  const end = Math.max(length, 4);
   const ys = values.length ? ticks(Math.min(...values), Math.max(...values)) : [0, 1];
   return (
     <>

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from ptxd.diagnostics import _printable
+
 _BAR_WIDTH = 10
 _COLUMNS = {
     "ptx_instructions": "PTX",
@@ -55,8 +57,3 @@ def show(report: dict[str, Any]) -> None:
             f"Line information changes this code: the plain build has {plain['registers']} registers "
             f"and {plain['sass_instructions']} instructions."
         )
-
-
-def _printable(text: str) -> str:
-    """A source must not steer the terminal."""
-    return "".join(each if each.isprintable() else "\ufffd" for each in text.expandtabs(4))

@@ -8,6 +8,7 @@ from typing import Any
 from ptxd._check import stored
 from ptxd._check.results import GATED, TOOLS, Key, Resources, Result
 from ptxd._check.stored import typed
+from ptxd._occupancy import MAX_BLOCK
 from ptxd._project.files import relative
 
 _KIND, _VERSION = "baseline", 1
@@ -35,7 +36,7 @@ def load(path: Path) -> Baseline:
                 raise ValueError(f"it has {key.title} twice")
             kernels[key] = {name: typed(each, name, int) for name in _COUNTS}
             kernels[key]["stack_unbounded"] = bool(typed(each, "stack_unbounded", bool, type(None)))
-            if not 0 < each["max_threads_per_block"] <= 1024:
+            if not 0 < each["max_threads_per_block"] <= MAX_BLOCK:
                 raise ValueError(f"`max_threads_per_block` cannot be {each['max_threads_per_block']}")
     return Baseline(toolchain, dict(kernels))
 

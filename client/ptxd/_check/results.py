@@ -20,6 +20,7 @@ GATED = {
     "spill_load_bytes": "bytes of spill loads",
     "stack_bytes": "bytes of stack",
 }
+TOOLS = {"compiler": "ptxd", "nvvm": "libNVVM", "nvjitlink": "nvJitLink"}
 
 
 def is_ptx(file: Path) -> bool:
@@ -106,6 +107,3 @@ class Report:
             for name, version in self.toolchain.items()
             if old.get(name, version) != version and (name == "nvjitlink" or not only_ptx)
         ]
-
-
-TOOLS = {"compiler": "ptxd", "nvvm": "libNVVM", "nvjitlink": "nvJitLink"}

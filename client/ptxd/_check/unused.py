@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ptxd._check.config import Config, has_table
-from ptxd._check.results import Report
+from ptxd._check.results import Report, is_ptx
 from ptxd._check.rules import EVERY_ARCH, Rule, Selector, covers
 from ptxd._project.files import reading, relative, walk
 from ptxd.errors import PtxdError
@@ -50,7 +50,7 @@ def _may_have(file: Path, selector: Selector) -> bool:
         words = set(_WORD.findall(file.read_text("utf-8", errors="replace")))
     # PTX has mangled names.
     last = selector.kernel.rpartition(".")[2]
-    named = selector._replace(kernel=f"*{last}*" if file.suffix.lower() == ".ptx" else last)
+    named = selector._replace(kernel=f"*{last}*" if is_ptx(file) else last)
     return any(named.matches(file, each) for each in words)
 
 

@@ -63,8 +63,7 @@ class Context:
             self._delete()
             raise
         self.calls = Calls(self.link, transport.retry_s)
-        # A service of an earlier release has none of these.
-        commands = reply.get("optional_commands", ())
+        commands = reply["optional_commands"]
         self.spares = Spares(
             self.link, self.device["memory_bytes"] // _SPARE_SHARE * (protocol.ZERO in commands)
         )

@@ -73,6 +73,7 @@ class Transfers:
             data = self._context.ask_synchronized(protocol.DOWNLOAD, view.buffer.number, low, high - low)
             out[...] = np.ndarray(view.shape, out.dtype, data, view.offset - low, view.strides)
             return
+        # Asked for now, the shared memory is there when the wait below ends.
         self._shared_for(out)
         # The wait for kernels is no part of the transfer.
         self._context.synchronize()

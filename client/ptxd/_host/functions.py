@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ptxd._host.signatures import converted, read_signature
+from ptxd._constants import read_signature
+from ptxd._host.signatures import converted
 from ptxd.types import Signature
 
 _T = TypeVar("_T")

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ptxd import types
+from ptxd._constants import read_signature
 from ptxd._core_dimensions import CoreDimensions
 from ptxd._host.functions import Wrapper, kernel_options
-from ptxd._host.signatures import choose, element_dtype, read_signature, widened
+from ptxd._host.signatures import choose, element_dtype, widened
 
 
 class HostGufunc(Wrapper):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ptxd import types
-from ptxd._constants import read_signature as read_signature
 
 
 def element_dtype(type: types.Type) -> np.dtype[Any]:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ptxd._constants import read_signature
 from ptxd._host.functions import Wrapper, kernel_options
-from ptxd._host.signatures import choose, element_dtype, read_signature, widened
+from ptxd._host.signatures import choose, element_dtype, widened
 
 
 class HostUfunc(Wrapper):

@@ -86,19 +86,14 @@ class Reach:
 
     def _stores(self, module: Module, statement: Statement) -> bool:
         """Whether it, or a function that it calls, stores into a value that is reached."""
-        pending = {statement: module}
+        module_of = {statement: module}
         for each in (found := [statement]):
-            if self._data(pending[each], each.stores):
+            if self._data(module_of[each], each.stores):
                 return True
-            for step in (step for chain in each.calls for step in self.program.follow(pending[each], chain)):
-                callee = step.statement if isinstance(step, Binding) else None
-                if (
-                    isinstance(step, Binding)
-                    and callee
-                    and isinstance(callee.node, ast.FunctionDef)
-                    and callee not in pending
-                ):
-                    pending[callee] = step.module
+            steps = (step for chain in each.calls for step in self.program.follow(module_of[each], chain))
+            for owner, callee, _ in (step for step in steps if isinstance(step, Binding)):
+                if callee and isinstance(callee.node, ast.FunctionDef) and callee not in module_of:
+                    module_of[callee] = owner
                     found.append(callee)
         return False
 

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ptxd import _recording, types
-from ptxd._constants._numba import as_decorated
-from ptxd._constants._request import request_fields
+from ptxd._constants import as_decorated, read_signature, request_fields
 from ptxd._context import Context, Kernel, View
 from ptxd._core_dimensions import launch_size
 from ptxd._host.functions import kernel_options
-from ptxd._host.signatures import choose, read_signature
+from ptxd._host.signatures import choose
 from ptxd._ufuncs.operands import Operand, operand_type, type_key
 from ptxd.types._tagged import type_to_json
 
@@ -101,12 +100,11 @@ def result_dtype(kernel: Kernel) -> np.dtype[Any]:
 
 def may_raise(kernel: Kernel) -> bool:
     """A new output must then be zeroed, or it would show what a freed array held."""
-    return bool(kernel.reply["launch"]["ufunc"].get("may_raise"))
+    return bool(kernel.reply["launch"]["ufunc"]["may_raise"])
 
 
 def launch(context: Context, kernel: Kernel, operands: Mapping[str, Any], loop: tuple[int, ...]) -> None:
     if all(loop):
-        # A service of an earlier release says nothing of lanes.
-        lanes = kernel.reply["launch"]["ufunc"].get("lanes", 1)
+        lanes = kernel.reply["launch"]["ufunc"]["lanes"]
         size = launch_size(loop, kernel.reply["resources"]["max_threads_per_block"], lanes)
         context.launch(kernel, list(operands.values()), *size)

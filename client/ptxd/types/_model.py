@@ -11,6 +11,9 @@ import numpy as np
 
 Layout = Literal["C", "F", "A"]
 
+MAX_DIMENSIONS = 32
+MAX_TUPLE_LENGTH = 1000
+
 
 class Type:
     """The type of a value in a kernel. Subscript it for an array type; call it for a signature."""
@@ -194,9 +197,6 @@ class Array(Type):
         )
 
 
-MAX_DIMENSIONS = 32
-
-
 class NestedArray(Type):
     """A record's field that is an array of fixed shape."""
 
@@ -262,9 +262,6 @@ class Tuple(Type):
 
     def __hash__(self) -> int:
         return hash(self.name)
-
-
-MAX_TUPLE_LENGTH = 1000
 
 
 class UniTuple(Tuple):

@@ -147,6 +147,7 @@ async def add_kernel(
             ProblemCode.INVALID_REQUEST, "the CPU has no GPU code", "POST to /v1/compile for it"
         )
     compiled = await parts.compiler.compile(body.to_request(arch, tuple(body.outputs)), tenant)
+    # This refuses a device function.
     launch_of(compiled.artifact)
     # The context may have ended during the compilation.
     number = machine.contexts.find(id, tenant).hold(compiled)

@@ -49,7 +49,7 @@ class QueueCompiler:
         if not workers:
             raise self.why_idle()
         toolchains = {each.record.id: each.record.state.toolchain for each in workers}
-        return toolchains[max(toolchains, key=lambda id: (_age(toolchains[id]), id))]
+        return toolchains[max(toolchains, key=lambda id: (_newness(toolchains[id]), id))]
 
     def why_idle(self) -> ServiceError:
         if self._registry.trouble:
@@ -156,6 +156,6 @@ def _check_attempts(waiter: _Waiter) -> None:
         raise ServiceError(ProblemCode.UNAVAILABLE, "the workers cannot store the result; Redis may be full")
 
 
-def _age(toolchain: Toolchain) -> tuple[list[list[int]], str]:
+def _newness(toolchain: Toolchain) -> tuple[list[list[int]], str]:
     versions = toolchain.compiler.partition("+")[0], toolchain.nvvm, toolchain.nvjitlink, toolchain.llvm
     return [list(map(int, re.findall("[0-9]+", each))) for each in versions], toolchain.compiler

@@ -208,11 +208,8 @@ class Context:
         return over_limit(what, "max_device_bytes", limit, hint, ProblemCode.OUT_OF_MEMORY).to_json()
 
     async def _watch(self) -> None:
-        lease_s, idle_s, lost = (
-            self._limits.context_lease_s,
-            self._limits.context_idle_s,
-            ProblemCode.CONTEXT_LOST,
-        )
+        lease_s, idle_s = self._limits.context_lease_s, self._limits.context_idle_s
+        lost = ProblemCode.CONTEXT_LOST
         while True:
             await asyncio.sleep(_WATCH_S)
             now = time.monotonic()

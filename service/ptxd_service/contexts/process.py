@@ -101,8 +101,7 @@ def main() -> None:
 
 def _describe(device: Device) -> dict[str, Any]:
     attributes = device.attributes()
-    plain = ("target", "name", "arch", "memory_bytes", "max_shared_bytes", "driver")
-    return {name: getattr(device, name) for name in plain} | {
+    return device.description() | {
         "compute_capability": [attributes[f"COMPUTE_CAPABILITY_{part}"] for part in ("MAJOR", "MINOR")],
         "uuid": device.uuid(),
         "attributes": attributes,

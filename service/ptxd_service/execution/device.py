@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,6 +128,11 @@ class Device(ABC):
     @abstractmethod
     def load_unshared(self, artifact: Artifact) -> Kernel:
         """A copy of the artifact's code that is the caller's to unload."""
+
+    def description(self) -> dict[str, Any]:
+        """The fields of a `DeviceDescription`, for an executor's greeting."""
+        names = ("target", "name", "arch", "memory_bytes", "max_shared_bytes", "driver")
+        return {name: getattr(self, name) for name in names}
 
     def load(self, artifact: Artifact) -> Kernel:
         """The artifact's kernel. The most recently used ones stay loaded."""

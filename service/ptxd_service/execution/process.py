@@ -34,8 +34,7 @@ def main() -> None:
     except NoDevice as error:
         channel.send("failed", problem=error.as_problem().to_json())
         return
-    described = ("target", "name", "arch", "memory_bytes", "max_shared_bytes", "driver")
-    channel.send("ready", device={name: getattr(device, name) for name in described}, gpus=device.gpus)
+    channel.send("ready", device=device.description(), gpus=device.gpus)
     for message in channel:
         _answer(channel, device, message)
 

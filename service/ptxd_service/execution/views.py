@@ -38,15 +38,7 @@ class View:
 
     def has_layout(self, layout: str) -> bool:
         """Whether the strides are those that code for layout "C" or "F" derives from the shape."""
-        if layout == "A" or self.size == 0:
-            return True
-        axes = list(zip(self.shape, self.strides, strict=True))
-        expected = self.dtype.itemsize
-        for extent, stride in reversed(axes) if layout == "C" else axes:
-            if extent > 1 and stride != expected:
-                return False
-            expected *= extent
-        return True
+        return layout == "A" or _strides.is_dense(self.shape, self.strides, self.dtype.itemsize, layout)
 
     def is_aligned(self, alignment: int) -> bool:
         steps = [stride for extent, stride in zip(self.shape, self.strides, strict=True) if extent > 1]

@@ -84,14 +84,14 @@ def compile_kernel(
         for name in request.outputs:
             if (text := make_report(name, program, lowered.llvm, assembly, with_lines)) is not None:
                 outputs[name] = text
-    resources = assembly.resources and _completed(assembly.resources, request, entry, lowered)
+    is_recursive = any(each.is_recursive for each in effects.values())
+    resources = assembly.resources and _completed(assembly.resources, request, entry, lowered, is_recursive)
     return Artifact(
         kernel=entry.function.name,
         signature=str(Signature(program.result_type, entry.signature.args)),
         arch=request.arch,
         launch=lowered.launch and replace(lowered.launch, ufunc=ufunc),
-        resources=resources
-        and replace(resources, stack_unbounded=any(e.is_recursive for e in effects.values())),
+        resources=resources,
         binary=assembly.binary,
         outputs=outputs,
         diagnostics=warnings,
@@ -128,8 +128,12 @@ def _job(request: CompileRequest, entry: Entry, lowered: Lowered, debug_info: De
     )
 
 
-def _completed(resources: Resources, request: CompileRequest, entry: Entry, lowered: Lowered) -> Resources:
+def _completed(
+    resources: Resources, request: CompileRequest, entry: Entry, lowered: Lowered, is_recursive: bool
+) -> Resources:
     """With what the assembler does not report."""
     threads = min((resources.max_threads_per_block, *entry.options.launch_bounds[:1]))
     shared_bytes = lowered.shared_bytes if request.arch == CPU else resources.shared_bytes
-    return replace(resources, max_threads_per_block=threads, shared_bytes=shared_bytes)
+    return replace(
+        resources, max_threads_per_block=threads, shared_bytes=shared_bytes, stack_unbounded=is_recursive
+    )

@@ -7,6 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 
+def split_lines(text: str) -> list[str]:
+    """`str.splitlines` also splits at form feeds, which Python's parser does not."""
+    return re.split(r"\r\n|\r|\n", text)
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The text of a file, or of the part of one that starts at `first_line`."""
@@ -19,8 +24,7 @@ class Source:
 
     @cached_property
     def _lines(self) -> list[str]:
-        # `str.splitlines` also splits at form feeds, which Python's parser does not.
-        return re.split(r"\r\n|\r|\n", self.text)
+        return split_lines(self.text)
 
     @cached_property
     def expressions_may_assign(self) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import base64
 import math
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from ptxd_compiler.frontend.evaluation import classes
 from ptxd_compiler.frontend.evaluation.budget import Budget
 from ptxd_compiler.frontend.evaluation.decorators import kernel_options
 from ptxd_compiler.frontend.evaluation.dtypes import to_dtype
-from ptxd_compiler.frontend.evaluation.failures import UnknownValue
+from ptxd_compiler.frontend.evaluation.failures import UnknownValue, without_warnings
 from ptxd_compiler.frontend.libraries import BUILTIN_NAMES, library_value
 from ptxd_compiler.frontend.parsing import make_source, parse_function
 from ptxd_compiler.frontend.syntax import default_nodes
@@ -60,7 +59,7 @@ class Constants:
     def decode_as(self, name: str, tagged: Any) -> object:
         """The value of what the user knows as `name`."""
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            with without_warnings():
                 return self._decode(tagged)
         except _Unavailable as unavailable:
             raise unavailable.about(name) from None

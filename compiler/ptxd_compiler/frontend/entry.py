@@ -1,25 +1,16 @@
-"""Chooses the function that a request asks for, with its signature and its options.
-
-The rest of the module half of the front end is reached through:
-- `attributes.static_attribute` and `attributes.element_type`, for values that are known while compiling;
-- `module.library_scope`, for the compiler's own kernel-language files.
-"""
+"""Chooses the function that a request asks for, with its signature and its options."""
 
 import dataclasses
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-
-import numpy as np
 
 from ptxd.types import Signature, Type
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.entry_signature import check_signature, choose_signature, operand_types
-from ptxd_compiler.frontend.evaluation.failures import UnknownValue
+from ptxd_compiler.frontend.evaluation.failures import UnknownValue, without_warnings
 from ptxd_compiler.frontend.evaluation.frames import FunctionScope
 from ptxd_compiler.frontend.kernels import choose_function
 from ptxd_compiler.frontend.module import load_main
-from ptxd_compiler.frontend.signatures import to_signature
 from ptxd_compiler.frontend.syntax import heading
 from ptxd_compiler.frontend.values import PyFunction
 from ptxd_compiler.options import Options, parse_options
@@ -42,7 +33,6 @@ class Entry:
 def load_entry(request: CompileRequest) -> Entry:
     """Raises `Problem` if the request does not name one function and one signature that fits it."""
     main = load_main(request)
-    main.program.constants.read_signature = lambda text: to_signature(main.interpreter(), text)
     name, function = choose_function(main, request.kernel)
     span = Span(function.source, heading(function.node))
     main.program.entry_name = name.rpartition(".")[2]
@@ -57,7 +47,7 @@ def load_entry(request: CompileRequest) -> Entry:
     merged = {**function.options, **request.options}
     options = parse_options(merged)
     try:
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             signature = choose_signature(request, main, name, function)
             operands = operand_types(request, main, function)
         check_signature(function, signature, options)

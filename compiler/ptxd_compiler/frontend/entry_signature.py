@@ -36,7 +36,7 @@ def choose_signature(
     if declared:
         hint = f"pass one as `signature`: {'; '.join(map(str, declared))}"
         raise Problem(Code.BAD_SIGNATURE, f"`{function.name}` has {len(declared)} signatures", hint)
-    if count := needs_arguments(function):
+    if count := count_required_arguments(function):
         example = ", ".join(["float32[::1]"] * count)
         hint = f'pass `signature`, such as "({example})", or give one to the decorator'
         raise Problem(
@@ -45,7 +45,7 @@ def choose_signature(
     return Signature(None, ())
 
 
-def needs_arguments(function: PyFunction) -> int:
+def count_required_arguments(function: PyFunction) -> int:
     """For how many arguments a signature must give types."""
     names = [each for each in positional_names(function.node.args) if each not in function.defaults]
     return len(names) or int(function.node.args.vararg is not None)

@@ -7,7 +7,7 @@ from ptxd_compiler.errors import Code, Problem, did_you_mean
 from ptxd_compiler.frontend.attributes import static_attribute
 from ptxd_compiler.frontend.bindings.scope import ModuleScope
 from ptxd_compiler.frontend.bindings.steps import Step
-from ptxd_compiler.frontend.syntax import dotted_name
+from ptxd_compiler.frontend.syntax import dotted_name, unwrap_calls
 from ptxd_compiler.frontend.values import Namespace, PyFunction
 
 UFUNC_KINDS = ("vectorize", "guvectorize", "reduce")
@@ -76,12 +76,11 @@ def _candidates(main: ModuleScope) -> Iterator[tuple[str, bool]]:
 
 def _is_jit(main: ModuleScope, node: ast.expr | None) -> bool:
     """Whether this looks like a kernel's decorator."""
-    while isinstance(node, ast.Call):
-        if any(each.arg == "device" for each in node.keywords):
-            return False
-        node = node.func
-    name = node and (main.outline.origin(node) or dotted_name(node))
-    return (name or "").endswith(("cuda.jit", "vectorize"))
+    if node is None:
+        return False
+    callee, keywords = unwrap_calls(node)
+    name = main.outline.origin(callee) or dotted_name(callee) or ""
+    return name.endswith(("cuda.jit", "vectorize")) and not any(each.arg == "device" for each in keywords)
 
 
 def _may_make_function(main: ModuleScope, step: Step) -> bool:
@@ -89,8 +88,7 @@ def _may_make_function(main: ModuleScope, step: Step) -> bool:
     node = getattr(step.node, "value", None)
     if not isinstance(node, ast.Call):
         return isinstance(node, ast.Lambda)
-    while isinstance(node, ast.Call):
-        node = node.func
+    node, _ = unwrap_calls(node)
     callee = dotted_name(node) or ""
     if callee.endswith(("jit", "vectorize", "reduce")):
         return True

@@ -10,6 +10,7 @@ from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.bindings.scope import ModuleScope
 from ptxd_compiler.frontend.parsing import make_source
 from ptxd_compiler.frontend.program import Program
+from ptxd_compiler.frontend.signatures import to_signature
 from ptxd_compiler.frontend.values import External, Scope
 from ptxd_compiler.request import CompileRequest
 from ptxd_compiler.source import Source
@@ -25,7 +26,9 @@ def load_main(request: CompileRequest) -> ModuleScope:
         hint = "send its text: `-F source=@FILE` with curl, or `Path(FILE).read_text()` from Python"
         raise Problem(Code.NO_SUCH_KERNEL, "the source is only the name of a file", hint)
     source = make_source(request.filename or _DEFAULT_FILENAME, request.source)
-    return Program(request.modules, request.constants).add_main(source, request.module)
+    main = Program(request.modules, request.constants).add_main(source, request.module)
+    main.program.constants.read_signature = lambda text: to_signature(main.interpreter(), text)
+    return main
 
 
 class _Library(Program):

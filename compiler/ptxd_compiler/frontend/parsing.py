@@ -5,10 +5,9 @@ import re
 import warnings
 
 from ptxd_compiler.errors import Code, Problem
-from ptxd_compiler.source import Source, Span
+from ptxd_compiler.source import Source, Span, split_lines
 
 _FORBIDDEN = re.compile("[\0\ud800-\udfff]")
-_LINE_END = re.compile(r"\r\n|\r|\n")
 # What people write when they port CUDA C++, and Python's way to say it.
 _HABITS_OF_C = {
     r"^\s*(//|/\*)|;\s*//": "a comment starts with `#`",
@@ -34,7 +33,7 @@ def make_source(filename: str, text: str, first_line: int = 1) -> Source:
     if not (found := _FORBIDDEN.search(text)):
         return Source(filename, text, first_line)
     source = Source(filename, _FORBIDDEN.sub("\ufffd", text), first_line)
-    lines = _LINE_END.split(text[: found.start()])
+    lines = split_lines(text[: found.start()])
     span = _place(source, first_line + len(lines) - 1, len(lines[-1]) + 1)
     what = "a NUL character" if found.group() == "\0" else "half of a surrogate pair"
     raise Problem(Code.SYNTAX, f"the source contains {what}", "save the file as UTF-8 text", span)
@@ -78,7 +77,7 @@ def _parse(source: Source, text: str, first_line: int) -> ast.Module:
         hint = _hint(error, source.line(line))
         raise Problem(Code.SYNTAX, f"this is not valid Python: {error.msg}", hint, span) from None
     except (RecursionError, MemoryError):
-        lines = _LINE_END.split(text)
+        lines = split_lines(text)
         # The parser does not say where, and the longest line is nearly always the place.
         span = _place(source, first_line + lines.index(max(lines, key=len)), 1)
         hint = "split the longest expression or `elif` chain into several statements"

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
-
-import numpy as np
 
 from ptxd_compiler.errors import Problem
 from ptxd_compiler.frontend.bindings.outline import Outline
@@ -15,7 +12,7 @@ from ptxd_compiler.frontend.bindings.steps import Step
 from ptxd_compiler.frontend.bindings.timeline import Timeline
 from ptxd_compiler.frontend.constants import Constants
 from ptxd_compiler.frontend.evaluation.budget import Budget
-from ptxd_compiler.frontend.evaluation.failures import Restart, UnknownValue
+from ptxd_compiler.frontend.evaluation.failures import Restart, UnknownValue, without_warnings
 from ptxd_compiler.frontend.evaluation.parts import changeable_parts
 from ptxd_compiler.frontend.libraries import is_core_library, library_value
 from ptxd_compiler.frontend.parsing import make_source
@@ -130,7 +127,7 @@ class Program:
             return
         self._waiting.append(task)
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            with without_warnings():
                 while self._waiting:
                     try:
                         self._run(self._waiting[-1])

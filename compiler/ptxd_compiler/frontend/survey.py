@@ -1,26 +1,26 @@
 """Lists a module's kernels with the signatures that they declare, and compiles none."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ptxd import types
 from ptxd.types import Signature
 from ptxd.types._tagged import type_to_json
-from ptxd_compiler.errors import Code, Problem
+from ptxd_compiler.errors import Problem
 from ptxd_compiler.findings import FoundKernel, Place, Survey
 from ptxd_compiler.frontend.bindings.outline import Outline
 from ptxd_compiler.frontend.bindings.scope import ModuleScope
-from ptxd_compiler.frontend.entry_signature import listed_signatures, needs_arguments, signature_table
-from ptxd_compiler.frontend.evaluation.failures import UnknownValue
+from ptxd_compiler.frontend.entry_signature import (
+    count_required_arguments,
+    listed_signatures,
+    signature_table,
+)
+from ptxd_compiler.frontend.evaluation.failures import without_warnings
 from ptxd_compiler.frontend.kernels import choose_function, is_kernel, module_functions
 from ptxd_compiler.frontend.module import load_main
-from ptxd_compiler.frontend.signatures import to_signature
-from ptxd_compiler.frontend.syntax import dotted_name
+from ptxd_compiler.frontend.syntax import dotted_name, unwrap_calls
 from ptxd_compiler.frontend.values import PyFunction
 from ptxd_compiler.request import CompileRequest
 
@@ -31,8 +31,7 @@ _UNREACHABLE = "it exists only while the program runs"
 def survey(request: CompileRequest) -> Survey:
     """Every kernel, or the one that the request names. Raises `Problem` if the module does not parse."""
     main = load_main(request)
-    main.program.constants.read_signature = lambda text: to_signature(main.interpreter(), text)
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    with without_warnings():
         found = _all(main) if request.kernel is None else [_named(main, request.kernel)]
     return Survey(kernels=tuple(found))
 
@@ -76,8 +75,7 @@ def _behind_own_decorators(main: ModuleScope) -> Iterator[FoundKernel]:
 
 
 def _may_wrap_jit(main: ModuleScope, node: ast.expr) -> bool:
-    while isinstance(node, ast.Call):
-        node = node.func
+    node, _ = unwrap_calls(node)
     if (origin := main.outline.origin(node)) is None:
         binders = main.outline.binders((dotted_name(node) or "").partition(".")[0])
         return any(main.outline.may_mention(each.node, ["cuda"]) for each in binders)
@@ -99,10 +97,7 @@ def _described(main: ModuleScope, name: str, function: PyFunction) -> FoundKerne
         signatures = function.signatures or listed_signatures(main, name)
     except Problem as problem:
         return _failed(main, name, problem)
-    except UnknownValue as unknown:
-        message = f"the signature cannot be read: {unknown.message}"
-        return _failed(main, name, Problem(Code.BAD_SIGNATURE, message, "write a simpler one"))
-    if not signatures and not needs_arguments(function):
+    if not signatures and not count_required_arguments(function):
         signatures = (Signature(None, ()),)
     if signatures:
         return replace(found, signatures=tuple(map(_spelt, dict.fromkeys(signatures))))
@@ -120,7 +115,7 @@ def _failed(main: ModuleScope, name: str, problem: Problem) -> FoundKernel:
 
 
 def _line(main: ModuleScope, name: str) -> int | None:
-    binders = [step for step in main.outline.binders(name) if name in step.binds]
+    binders = main.outline.explicit_binders(name)
     return binders[-1].node.lineno if binders else None
 
 
@@ -141,7 +136,7 @@ def _only_listed(main: ModuleScope, known: set[str]) -> Iterator[str]:
         try:
             if isinstance(name, str) and name not in known and listed_signatures(main, name):
                 yield name
-        except (Problem, UnknownValue):
+        except Problem:
             # A dict of this name may be about something else, such as file formats.
             continue
 
@@ -153,12 +148,9 @@ def _is_host_ufunc(main: ModuleScope, name: str, function: PyFunction) -> bool:
 
 def _only_for_host(statement: ast.AST) -> bool:
     """Whether it makes a ufunc whose `target` is plainly not `cuda`. Such a function is no kernel."""
-    for node in getattr(statement, "decorator_list", None) or [getattr(statement, "value", None)]:
-        keywords: list[ast.keyword] = []
-        while isinstance(node, ast.Call):
-            keywords += node.keywords
-            node = node.func
-        if node is not None and (dotted_name(node) or "").rpartition(".")[2] in _UFUNC_DECORATORS:
+    nodes = getattr(statement, "decorator_list", None) or [getattr(statement, "value", None)]
+    for callee, keywords in (unwrap_calls(each) for each in nodes if each is not None):
+        if (dotted_name(callee) or "").rpartition(".")[2] in _UFUNC_DECORATORS:
             targets = [each.value for each in keywords if each.arg in ("target", None)]
             return all(isinstance(each, ast.Constant) and each.value != "cuda" for each in targets)
     return False
@@ -191,11 +183,9 @@ def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.Function
 
 
 def _makes_kernel(outline: Outline, node: ast.expr) -> bool:
-    keywords: dict[str | None, ast.expr] = {}
-    while isinstance(node, ast.Call):
-        keywords |= {each.arg: each.value for each in node.keywords}
-        node = node.func
-    name = outline.origin(node) or dotted_name(node) or ""
+    callee, given = unwrap_calls(node)
+    keywords = {each.arg: each.value for each in given}
+    name = outline.origin(callee) or dotted_name(callee) or ""
     if name.endswith(_UFUNC_DECORATORS):
         return "target" in keywords and getattr(keywords["target"], "value", "cuda") == "cuda"
     is_device = getattr(keywords.get("device"), "value", False) is True

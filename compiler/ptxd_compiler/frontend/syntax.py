@@ -126,6 +126,15 @@ def dotted_name(node: ast.AST) -> str | None:
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
 
 
+def unwrap_calls(node: ast.expr) -> tuple[ast.expr, list[ast.keyword]]:
+    """The `f` of `f`, `f(...)` or `f(...)(...)`, and the keywords of those calls, outermost first."""
+    keywords: list[ast.keyword] = []
+    while isinstance(node, ast.Call):
+        keywords += node.keywords
+        node = node.func
+    return node, keywords
+
+
 def heading(node: ast.AST) -> ast.AST:
     """A node that covers only `def name` of a definition, so that a message underlines just that."""
     if not isinstance(node, ast.FunctionDef):

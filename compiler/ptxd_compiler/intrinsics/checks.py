@@ -8,7 +8,7 @@ from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.frontend.attributes import element_type
 from ptxd_compiler.frontend.values import External, PyFunction
 from ptxd_compiler.intrinsics.table import ArgumentProblem, Cases, choose
-from ptxd_compiler.typesystem.conversions import conversion
+from ptxd_compiler.typesystem.conversions import conversion, without_none
 from ptxd_compiler.typesystem.facts import Fact
 from ptxd_compiler.typesystem.internal import BoundMethod, Closure, Static
 
@@ -120,7 +120,7 @@ def bad_operands(symbol: str, *operands: Fact, hint: str | None = None) -> Probl
 
 def expect_index(index: Fact) -> types.Integer:
     """The 64-bit type to convert an index to."""
-    type = index.type.type if isinstance(index.type, types.Optional) else index.type
+    type = without_none(index.type)
     if isinstance(type, types.Integer | types.Boolean | types.IntEnumMember):
         return types.int64 if getattr(type, "signed", True) else types.uint64
     if isinstance(type, types.Float):

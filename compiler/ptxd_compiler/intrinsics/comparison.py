@@ -23,7 +23,7 @@ from ptxd_compiler.lowering.casts import convert, is_signed, truth
 from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.layout import Data, flatten
 from ptxd_compiler.lowering.values import FALSE, I64, TRUE, Value
-from ptxd_compiler.typesystem.conversions import COMPLEXES, INTEGERS, REALS, Numeric, like_tuple
+from ptxd_compiler.typesystem.conversions import COMPLEXES, INTEGERS, REALS, Numeric, like_tuple, without_none
 from ptxd_compiler.typesystem.facts import NONE, Fact, wrapped
 from ptxd_compiler.typesystem.internal import Flat, Range, Static
 
@@ -152,7 +152,7 @@ def _tuples(relation: str, left: types.Tuple, right: types.Tuple) -> Comparer | 
 
 def _optionals(relation: str, left: Type, right: Type) -> Comparer | None:
     """None equals only None, and has no order."""
-    inner = [each.type if isinstance(each, types.Optional) else each for each in (left, right)]
+    inner = without_none(left), without_none(right)
     if (contents := comparer(relation, *inner)) is None:
         return None
 
@@ -177,7 +177,7 @@ for _relation in _SYMBOLS:
 
 def _identity(relation: str, a: Fact, b: Fact) -> Outcome:
     """Numbers have no identity here, so `is` compares their types and then their values."""
-    left, right = (each.type.type if isinstance(each.type, types.Optional) else each.type for each in (a, b))
+    left, right = without_none(a.type), without_none(b.type)
     if NONE.type in (left, right) or isinstance(left, Static) or (left == right and not _is_reference(left)):
         return _compare(relation, a, b)
     if not (_is_reference(left) and a.type == b.type):
@@ -235,18 +235,17 @@ def _truth(type: Type, b: Emitter, value: Data) -> Value:
 
 @TABLE.function("builtins.bool", "operator.truth", raw=True)
 def to_boolean(x: Fact = NONE) -> Outcome:
-    type = x.type.type if isinstance(x.type, types.Optional) else x.type
+    type = without_none(x.type)
     if isinstance(type, types.NoneType) or isinstance(x.static, str):
         return _verdict(x.constant, x)
     if not isinstance(type, Numeric | types.NPTimedelta | types.EnumMember | types.Tuple):
-        otherwise = "compare it with something"
         hint = (
             "test one element, `len(a)`, `a.any()` or `a is None`" if isinstance(type, types.Array) else None
         )
         raise Problem(
             Code.BAD_CONVERSION,
             f"{describe(type)} is neither true nor false",
-            hint or hint_for(type, otherwise),
+            hint or hint_for(type, "compare it with something"),
         )
     if x.is_constant and isinstance(type, Numeric | types.IntEnumMember):
         return _verdict(x.constant, x)

@@ -13,7 +13,7 @@ from ptxd_compiler.lowering.casts import convert
 from ptxd_compiler.lowering.constants import c_string
 from ptxd_compiler.lowering.emitter import MAX_REPORTED_VALUES, Emitter
 from ptxd_compiler.lowering.layout import Data
-from ptxd_compiler.lowering.target import Position
+from ptxd_compiler.lowering.target import MAX_PRINTED_VALUES, Position
 from ptxd_compiler.lowering.values import I64, Value
 from ptxd_compiler.typesystem.facts import NONE, Fact, fact_of_value
 from ptxd_compiler.typesystem.internal import Static, Text, members
@@ -21,8 +21,6 @@ from ptxd_compiler.typesystem.internal import Static, Text, members
 TABLE = Table()
 _SPACE, _NEWLINE = fact_of_value(" "), fact_of_value("\n")
 _TRIPLES = {External(f"cuda.{each.spelling}"): each for each in Position}
-# A GPU's `printf` drops any further values.
-_MAX_VALUES = 32
 
 # Plain text, a `printf` conversion with its value, or an optional's flag with the pieces of its content.
 Piece = str | tuple[str, Value] | tuple[Value, list["Piece"]]
@@ -90,7 +88,7 @@ def _write(b: Emitter, pieces: Sequence[Piece]) -> None:
             case str():
                 format.append(piece.replace("%", "%%").replace("\0", "\\x00"))
             case (str() as conversion, Value() as value):
-                if len(values) == _MAX_VALUES:
+                if len(values) == MAX_PRINTED_VALUES:
                     flush()
                 format.append(conversion)
                 values.append(value)

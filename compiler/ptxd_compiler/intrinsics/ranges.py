@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.indices import count_steps
 from ptxd_compiler.lowering.layout import Data, register_type
-from ptxd_compiler.lowering.values import I32, I64, LIMITS, ONE, ZERO, Value, fits, integer
+from ptxd_compiler.lowering.values import FALSE, I32, I64, LIMITS, ONE, ZERO, Value, fits, integer
 from ptxd_compiler.typesystem.internal import Range
 
 
@@ -38,7 +38,7 @@ def _widened(b: Emitter, range: Data) -> tuple[Value, Value, Value]:
 def range_length(b: Emitter, type: Range, range: Data) -> Value:
     start, stop, step = _widened(b, range)
     signed = type.item.signed
-    backwards = b.is_negative(step) if signed else b.any()
+    backwards = b.is_negative(step) if signed else FALSE
     low, high = b.select(backwards, stop, start), b.select(backwards, start, stop)
     is_empty = b.compare("le", high, low, signed)
     span = b.sub(high, low)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ptxd_compiler.artifact import MAX_EXTENT
 from ptxd_compiler.lowering.emitter import Emitter, failure
 from ptxd_compiler.lowering.indices import shape_pattern
-from ptxd_compiler.lowering.values import F64, I64, ONE, ZERO, Value, real
+from ptxd_compiler.lowering.values import F64, I64, ONE, TRUE, ZERO, Value, real
 
 
 def fitted(b: Emitter, given: Sequence[Value], count: Value) -> tuple[Value, ...]:
@@ -29,7 +29,7 @@ def fitted(b: Emitter, given: Sequence[Value], count: Value) -> tuple[Value, ...
 def _is_modest(b: Emitter, extents: Sequence[Value]) -> Value:
     """Whether a shape is within the limit on every array, even where its product would wrap or be zero."""
     if math.prod(max(1, b.bounds(each)[1]) for each in extents) <= MAX_EXTENT:
-        return b.all()
+        return TRUE
     product = real(1.0, F64)
     for each in extents:
         product = b.float_operation(

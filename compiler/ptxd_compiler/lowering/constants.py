@@ -32,9 +32,8 @@ def constant(b: Emitter, type: Type, value: Any) -> Data:
                 return integer(int(np.float16(rounded).view(np.uint16)), I16)
             return real(rounded, register_type(type))
         case types.Complex():
-            return constant(b, type.underlying_float, value.real), constant(
-                b, type.underlying_float, value.imag
-            )
+            part = type.underlying_float
+            return constant(b, part, value.real), constant(b, part, value.imag)
         case types.Scalar():
             return integer(int(value), register_type(type))
         case types.EnumMember():

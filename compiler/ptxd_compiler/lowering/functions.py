@@ -28,6 +28,7 @@ from ptxd_compiler.lowering.target import Target
 from ptxd_compiler.lowering.values import VOID, Bounds, Value
 from ptxd_compiler.options import DebugInfo
 from ptxd_compiler.source import Span
+from ptxd_compiler.typesystem.conversions import without_none
 from ptxd_compiler.typesystem.facts import Fact
 from ptxd_compiler.typesystem.internal import CONFLICT, CURSOR, members
 
@@ -308,8 +309,7 @@ class _Walk:
             return self._constant(argument.origin or argument.fact, argument.fact.type)
         if not argument.path:
             return self._get(argument.source, argument.fact.type)
-        type = self._typed.fact(argument.source).type
-        type = type.type if isinstance(type, types.Optional) else type
+        type = without_none(self._typed.fact(argument.source).type)
         value = self._get(argument.source, type)
         for index in argument.path:
             value, type = value[index], members(type)[index]

@@ -13,6 +13,9 @@ from ptxd_compiler.request import LaunchFacts
 if TYPE_CHECKING:
     from ptxd_compiler.lowering.emitter import Emitter
 
+# A GPU's `printf` drops any further values of one call.
+MAX_PRINTED_VALUES = 32
+
 
 class Position(Enum):
     """Each has its name in `cuda`, and its largest value along each axis."""

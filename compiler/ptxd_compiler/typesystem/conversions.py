@@ -104,7 +104,7 @@ def unify(first: Type, second: Type) -> Type | None:
         case (types.NoneType(), other) | (other, types.NoneType()):
             return other if isinstance(other, types.Optional) else types.Optional(other)
         case (types.Optional(), other) | (other, types.Optional()):
-            inner = unify(_unwrapped(first), _unwrapped(second))
+            inner = unify(without_none(first), without_none(second))
             return inner and types.Optional(inner)
         case (types.IntEnumMember() as member, types.Number() as other) | (
             types.Number() as other,
@@ -129,7 +129,8 @@ def unify(first: Type, second: Type) -> Type | None:
     return None
 
 
-def _unwrapped(type: Type) -> Type:
+def without_none(type: Type) -> Type:
+    """What an optional holds when it is not None; any other type as it is."""
     return type.type if isinstance(type, types.Optional) else type
 
 

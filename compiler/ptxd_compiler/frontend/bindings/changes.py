@@ -385,7 +385,7 @@ class _Search:
         if isinstance(callee, ast.Attribute):
             is_unbound = dotted_name(callee.value) in ("list", "dict", "set")
             return Effect.CHANGES if is_unbound else effects.method_effect(name, position)
-        is_builtin = name in BUILTIN_NAMES and not any(name in x.binds for x in self.outline.binders(name))
+        is_builtin = name in BUILTIN_NAMES and not self.outline.explicit_binders(name)
         return effects.builtin_effect(name) if is_builtin else Effect.CHANGES
 
     def method(self, receiver: Reach, name: str, node: ast.Call, scope: _Scope) -> Reach:
@@ -406,11 +406,7 @@ class _Search:
             for node in self.outline.statements:
                 if isinstance(node, ast.FunctionDef):
                     self.definitions[node.name].append(node)
-        others = [
-            x
-            for x in self.outline.binders(name)
-            if name in x.binds and not isinstance(x.node, ast.FunctionDef)
-        ]
+        others = [x for x in self.outline.explicit_binders(name) if not isinstance(x.node, ast.FunctionDef)]
         decorators = [each for node in self.definitions[name] for each in _decorator_names(node)]
         is_wrapped = not all(each.endswith(effects.PLAIN_DECORATORS) for each in decorators)
         return [] if others or is_wrapped else self.definitions[name]

@@ -71,7 +71,7 @@ class Importer:
 
     def _check_complete_for(self, importer: ModuleScope, name: str) -> None:
         """In a cycle of imports, the importer sees this module half run, and perhaps an earlier value."""
-        binders = [step for step in self.outline.binders(name) if name in step.binds]
+        binders = self.outline.explicit_binders(name)
         if len(binders) < 2 or self.home.is_overridden(name):
             return
         short_name = importer.name.rpartition(".")[2]
@@ -83,9 +83,7 @@ class Importer:
     def starred(self, step: Step, name: str) -> object:
         """What `from module import *` binds to a name. Raises `KeyError` if it leaves the name alone."""
         if failure := self.home.timeline.outcome(step).failure:
-            earlier = [
-                x for x in self.outline.binders(name) if x.position < step.position and name in x.binds
-            ]
+            earlier = [each for each in self.outline.explicit_binders(name) if each.position < step.position]
             # A file of settings replaces constants. A library hardly replaces an import or a definition.
             if earlier and isinstance(earlier[-1].node, ast.Assign | ast.AnnAssign):
                 return failure

@@ -2,7 +2,6 @@
 
 import ast
 import bisect
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from functools import cached_property
 from ptxd_compiler.frontend.bindings.steps import Step, flatten
 from ptxd_compiler.frontend.parsing import parse_module
 from ptxd_compiler.frontend.syntax import dotted_name
-from ptxd_compiler.source import Source, Span
+from ptxd_compiler.source import Source, Span, split_lines
 
 
 class Outline:
@@ -32,9 +31,13 @@ class Outline:
     def bound(self) -> list[str]:
         return [name for name in self._binders if name.isidentifier()]
 
+    def explicit_binders(self, name: str) -> list[Step]:
+        """The steps that bind a name by spelling it out, in order."""
+        return self._binders.get(name, [])
+
     def binders(self, name: str) -> list[Step]:
         """The steps that may bind a name, in order; every `import *` is one."""
-        steps, stars = self._binders.get(name, []), self._binders.get("*")
+        steps, stars = self.explicit_binders(name), self._binders.get("*")
         return sorted({*steps, *stars}, key=lambda step: step.position) if stars else steps
 
     def span(self, node: ast.AST) -> Span:
@@ -61,7 +64,7 @@ class Outline:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return re.split(r"\r\n|\r|\n", self.text)
+        return split_lines(self.text)
 
     @cached_property
     def statements(self) -> list[ast.stmt]:

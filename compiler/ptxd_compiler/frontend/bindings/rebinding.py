@@ -36,7 +36,7 @@ class Rebindings:
         """Why the value of a name cannot be known, if something may rebind it."""
         if name in self._found or "*" not in self._found:
             return self._found.get(name)
-        steps = [step for step in self.outline.binders(name) if name in step.binds]
+        steps = self.outline.explicit_binders(name)
         is_data = steps and not any(step.is_import or isinstance(step.node, _DEFINITIONS) for step in steps)
         return self._found["*"] if is_data else None
 

@@ -44,7 +44,7 @@ class ModuleScope:
         self.end = len(self.outline.steps)
         self._exported: dict[str, object] = {}
         self._for_kernels: dict[tuple[str, str, int | None], object] = {}
-        self._inner_functions: dict[ast.AST, bool] = {}
+        self._has_inner_functions: dict[ast.AST, bool] = {}
 
     def interpreter(self) -> Interpreter:
         """An evaluator for code that comes after the whole module."""
@@ -111,7 +111,7 @@ class ModuleScope:
         if not later or self.is_overridden(name):
             return
         launch = self.timeline.uses.first({reader, self.program.entry_name}, to_compile=True)
-        first = next((step for step in self.outline.binders(name) if name in step.binds), None)
+        first = next(iter(self.outline.explicit_binders(name)), None)
         for step in later if first and first.position <= launch else ():
             if step.position > launch and step.binds != ["*"] and self.timeline.branches.may_run(step):
                 reason = "this line changes it after the kernel may have been compiled"
@@ -179,7 +179,7 @@ class ModuleScope:
         return self.importer.value(node, alias)
 
     def check_callable(self, function: ast.FunctionDef | ast.Lambda) -> None:
-        if function in self._inner_functions:
+        if function in self._has_inner_functions:
             return
         nodes = list(own_nodes(function_body(function)))
         if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
@@ -187,10 +187,10 @@ class ModuleScope:
         has_inner = any(isinstance(each, FunctionNode) for each in nodes)
         if "nonlocal" in self.source.text and any(isinstance(x, ast.Nonlocal) for x in ast.walk(function)):
             raise not_evaluated("functions that use `nonlocal`")
-        self._inner_functions[function] = has_inner
+        self._has_inner_functions[function] = has_inner
 
     def check_captured(self, function: ast.FunctionDef | ast.Lambda, frame: Frame) -> None:
-        if not self._inner_functions[function]:
+        if not self._has_inner_functions[function]:
             return
         for name, value in frame.values.items():
             if (shape := shape_of(value)).depth and (

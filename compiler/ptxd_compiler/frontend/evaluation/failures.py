@@ -1,5 +1,11 @@
 """Why a value cannot be known."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
 from ptxd_compiler.errors import Code, Problem
 from ptxd_compiler.source import Span
 
@@ -27,3 +33,10 @@ class Restart(BaseException):
 
 def not_evaluated(what: str) -> UnknownValue:
     return UnknownValue(f"ptxd does not evaluate {what}")
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """What Python or NumPy only warns about, such as an overflow, is no failure of an evaluation."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        yield

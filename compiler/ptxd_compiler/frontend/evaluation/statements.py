@@ -89,7 +89,7 @@ class Statements(Expressions):
                 return Returned(node.value and self.evaluate(node.value))
             case ast.Expr():
                 self.evaluate(node.value)
-            case ast.FunctionDef():
+            case ast.FunctionDef() | ast.ClassDef():
                 self.values[node.name] = self._decorated(node)
             case ast.Import() | ast.ImportFrom():
                 for alias in node.names:
@@ -101,8 +101,6 @@ class Statements(Expressions):
             case ast.AnnAssign():
                 if node.value:
                     self.assign(node.target, self.evaluate(node.value))
-            case ast.ClassDef():
-                self.values[node.name] = self._decorated(node)
             case ast.Delete():
                 for target in node.targets:
                     self._delete(target)

@@ -148,9 +148,8 @@ class Expressions:
         if isinstance(operator, ast.In | ast.NotIn):
             container = self.sequence(right)
             found = self.call(node, "operator.contains", container, left)
-            return found if isinstance(operator, ast.In) else self.call(
-                node, "operator.not_", found
-            ), container
+            holds = found if isinstance(operator, ast.In) else self.call(node, "operator.not_", found)
+            return holds, container
         other = self.value(right)
         return self.call(node, f"operator.{OPERATORS[type(operator)]}", left, other), other
 

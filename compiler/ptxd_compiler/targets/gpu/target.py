@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ptxd_compiler.artifact import ERROR_RECORD_WORDS, ERRORS_SYMBOL
 from ptxd_compiler.lowering.emitter import Emitter
 from ptxd_compiler.lowering.module import Module, SharedArray
-from ptxd_compiler.lowering.target import Position, Slot, Traits, WarpOperation
+from ptxd_compiler.lowering.target import MAX_PRINTED_VALUES, Position, Slot, Traits, WarpOperation
 from ptxd_compiler.lowering.values import BITS, BYTES, F32, I1, I8, I16, I32, I64, VOID, ZERO, Value, integer
 from ptxd_compiler.request import VECTOR_BYTES
 
@@ -23,8 +23,6 @@ _REGISTERS = {
     Position.GRID_SIZE: "nctaid",
 }
 _CONSTRAINTS = {"i16": "h", "i32": "r", "i64": "l", "float": "f", "double": "d"}
-# The driver drops any further values of one call.
-_MAX_PRINTED_VALUES = 32
 
 
 class GpuTarget:
@@ -201,7 +199,7 @@ class GpuTarget:
         return _assembly(b, I16, "cvt.rn.f16.f64 $0, $1;", value)
 
     def print(self, b: Emitter, format: Value, values: Sequence[Value]) -> None:
-        assert len(values) <= _MAX_PRINTED_VALUES
+        assert len(values) <= MAX_PRINTED_VALUES
         buffer = b.alloca(I64, max(len(values), 1), 8)
         for index, value in enumerate(values):
             b.store(b.bitcast(b.item_at(buffer, integer(index)), f"{value.type}*"), value, 8)

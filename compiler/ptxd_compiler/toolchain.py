@@ -42,7 +42,7 @@ def toolchain() -> Toolchain:
 
 def _source_digest() -> str:
     digest = hashlib.sha256()
-    for root in (Path(__file__).parent, Path(ptxd.__file__).parent / "types"):
+    for root in (Path(__file__).parent, Path(ptxd.__file__).parent):
         for path in sorted(each for each in root.rglob("*") if each.suffix in (".py", ".ll")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

@@ -88,6 +88,19 @@ def test_the_items_of_a_tuple_are_converted():
 
 
 @cpu_only
+def test_a_flag_arrives_as_a_flag():
+    access = enum.Flag("Access", {"NONE": 0, "READ": 1})
+
+    @cuda.jit
+    def kernel(out, given):
+        out[0] = 1 if given else 2
+
+    for given, expected in [(access.NONE, 2), (access.READ, 1)]:
+        kernel[1, 1](out := np.zeros(1), given)
+        assert out[0] == expected
+
+
+@cpu_only
 def test_enums_arrive():
     @cuda.jit
     def kernel(out, mode, colour):

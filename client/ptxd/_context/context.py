@@ -63,7 +63,8 @@ class Context:
             self._delete()
             raise
         self.calls = Calls(self.link, transport.retry_s)
-        commands = reply["optional_commands"]
+        # A service of an earlier release has none of these.
+        commands = reply.get("optional_commands", ())
         self.spares = Spares(
             self.link, self.device["memory_bytes"] // _SPARE_SHARE * (protocol.ZERO in commands)
         )
@@ -295,7 +296,7 @@ def _warn(message: str, category: type[Warning]) -> None:
 
 
 def _open(transport: Transport) -> dict[str, Any]:
-    target = os.environ.get("PTXD_TARGET") or "auto"
+    target = os.environ.get("PTXD_TARGET", "").lower() or "auto"
     if target not in ("auto", "gpu", "cpu"):
         raise ServiceUnreachable(f"PTXD_TARGET is {target!r}, but must be auto, gpu or cpu")
     body: dict[str, Any] = {"protocol": protocol.VERSION, "target": target}

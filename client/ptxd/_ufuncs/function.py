@@ -100,11 +100,12 @@ def result_dtype(kernel: Kernel) -> np.dtype[Any]:
 
 def may_raise(kernel: Kernel) -> bool:
     """A new output must then be zeroed, or it would show what a freed array held."""
-    return bool(kernel.reply["launch"]["ufunc"]["may_raise"])
+    return bool(kernel.reply["launch"]["ufunc"].get("may_raise"))
 
 
 def launch(context: Context, kernel: Kernel, operands: Mapping[str, Any], loop: tuple[int, ...]) -> None:
     if all(loop):
-        lanes = kernel.reply["launch"]["ufunc"]["lanes"]
+        # A service of an earlier release says nothing of lanes.
+        lanes = kernel.reply["launch"]["ufunc"].get("lanes", 1)
         size = launch_size(loop, kernel.reply["resources"]["max_threads_per_block"], lanes)
         context.launch(kernel, list(operands.values()), *size)

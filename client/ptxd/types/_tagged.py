@@ -46,8 +46,10 @@ def type_to_json(type: model.Type) -> Any:
         case model.EnumMember():
             dtype = type_to_json(type.dtype)
             members = type.instance_class.__members__.items()
-            return {
-                "kind": "int_enum" if isinstance(type, model.IntEnumMember) else "enum",
+            is_int = isinstance(type, model.IntEnumMember)
+            is_flag = not is_int and issubclass(type.instance_class, enum.Flag)
+            return ({"flag": True} if is_flag else {}) | {
+                "kind": "int_enum" if is_int else "enum",
                 "name": type.instance_class.__name__,
                 "dtype": dtype,
                 "members": {name: type.dtype(member.value).item() for name, member in members},
@@ -91,7 +93,8 @@ def _decode(tagged: Any) -> Any:
             cls = named_tuple_class(tagged["name"], tagged["fields"])
             return model.NamedTuple(map(_decode, tagged["items"]), cls)
         case "enum":
-            return model.EnumMember(_enum_class(enum.Enum, tagged), _decode(tagged["dtype"]))
+            base = enum.Flag if tagged.get("flag") else enum.Enum
+            return model.EnumMember(_enum_class(base, tagged), _decode(tagged["dtype"]))
         case "int_enum":
             return model.IntEnumMember(_enum_class(enum.IntEnum, tagged), _decode(tagged["dtype"]))
         case "optional":

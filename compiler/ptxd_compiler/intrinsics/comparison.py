@@ -1,5 +1,6 @@
 """Comparisons, `is`, `in` and truth. On literals they give a literal, on which a branch is pruned."""
 
+import enum
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -69,7 +70,8 @@ def _compare(relation: str, a: Fact, b: Fact) -> Outcome:
         is_enum = isinstance(a.type, types.EnumMember) or isinstance(b.type, types.EnumMember)
         hint = "compare `abs(z)` or `z.real`" if is_complex else "compare its `.value`" if is_enum else None
         raise bad_operands(_SYMBOLS[relation], a, b, hint=hint)
-    if a.is_constant and b.is_constant:
+    are_numbers = all(isinstance(each.type, Numeric | types.IntEnumMember) for each in (a, b))
+    if a.is_constant and b.is_constant and (are_numbers or a.type == b.type):
         left, right = (getattr(each.type, "dtype", each.type) for each in (a, b))
         if isinstance(left, Numeric) and isinstance(right, Numeric):
             type = _meeting_type(left, right)
@@ -226,7 +228,7 @@ def contains(a: Fact, b: Fact) -> Outcome:
 def _truth(type: Type, b: Emitter, value: Data) -> Value:
     if isinstance(type, types.Optional):
         return b.all(value[0], _truth(type.type, b, value[1]))
-    if isinstance(type, types.IntEnumMember):
+    if isinstance(type, types.EnumMember) and issubclass(type.instance_class, int | enum.Flag):
         return truth(b, value, type.dtype)
     if isinstance(type, Numeric | types.NPTimedelta):
         return truth(b, value, type)

@@ -41,6 +41,17 @@ def earn(served):
     return lambda launch, *args: wait_until(lambda: served(launch, *args))
 
 
+@pytest.fixture
+def before(service, earn):
+    """The count of variants, once those that earlier tests ordered are made. They are made in order."""
+
+    def last(a):
+        a[0] = 1
+
+    earn(new(last)[1, 1], cuda.device_array(1))
+    return service.counters()["variants"]
+
+
 def new(function, **options):
     """A kernel that has no variants yet."""
     return cuda.jit(function, **options)
@@ -112,14 +123,14 @@ def test_an_array_of_more_elements_than_32_bits_count(served, earn):
     assert (large[32769, -1], large[28673, -4]) == (10, 13)
 
 
-def test_shapes_that_always_change_share_a_variant(service, served):
+def test_shapes_that_always_change_share_a_variant(service, served, before):
     def double(a, out):
         i = cuda.grid(1)
         if i < a.size:
             out[i] = 2 * a[i]
 
     kernel, a, out = new(double), cuda.to_device(np.arange(4096)), cuda.device_array(4096, np.int64)
-    before, sizes = service.counters()["variants"], itertools.count(1)
+    sizes = itertools.count(1)
     wait_until(lambda: served(kernel[-(-(n := next(sizes)) // 8), 8], a[:n], out[:n]))
     for n in itertools.islice(sizes, 300):
         kernel[-(-n // 8), 8](a[:n], out[:n])
@@ -127,11 +138,11 @@ def test_shapes_that_always_change_share_a_variant(service, served):
     assert service.counters()["variants"] - before <= 3
 
 
-def test_a_kernels_variants_are_bounded(service, served, earn):
+def test_a_kernels_variants_are_bounded(service, served, earn, before):
     def count(a):
         cuda.atomic.add(a, 0, 1)
 
-    kernel, a, before = new(count), cuda.device_array(1, np.int64), service.counters()["variants"]
+    kernel, a = new(count), cuda.device_array(1, np.int64)
     for threads in range(1, MAX_VARIANTS + 1):
         earn(kernel[1, threads], a)
     a[0] = 0
@@ -149,14 +160,14 @@ def test_a_step_counter_does_not_keep_a_kernel_from_its_variant(served):
     assert a[0] == sum(range(next(steps)))
 
 
-def test_threads_that_wait_for_each_other_never_get_a_variant(service, served):
+def test_threads_that_wait_for_each_other_never_get_a_variant(service, served, before):
     def relay(watched, flags):
         me = cuda.blockIdx.x
         while me and watched[me - 1] == 0:
             cuda.threadfence()
         flags[me] = watched[me - 1] + 1 if me else 1
 
-    launch, flags, before = new(relay)[4, 1], cuda.device_array(4, np.int64), service.counters()["variants"]
+    launch, flags = new(relay)[4, 1], cuda.device_array(4, np.int64)
     for _ in range(10):
         flags[:] = 0
         assert not served(launch, flags, flags)

@@ -12,7 +12,7 @@ Limit = Literal["registers", "shared_memory", "barriers", "warps", "blocks", "la
 
 DEFAULT_BLOCK = 256
 MAX_BLOCK = 1024
-_WARP = 32
+WARP = 32
 # A multiprocessor has four register files. A warp lives in one, and takes its registers in whole units.
 _REGISTER_FILES = 4
 _REGISTERS_IN_A_FILE = 16 << 10
@@ -81,7 +81,7 @@ def occupancy(
         return None
     registers, most_threads = resources["registers"], resources["max_threads_per_block"]
     block = block or min(DEFAULT_BLOCK, most_threads)
-    warps = _units(block, _WARP)
+    warps = _units(block, WARP)
     limits: dict[Limit, int] = {"warps": unit.warps // warps, "blocks": unit.blocks}
     if shared := resources["shared_bytes"] + dynamic_shared_bytes + unit.reserved_shared_bytes:
         limits["shared_memory"] = (
@@ -115,11 +115,11 @@ def occupancy(
 
 def most_threads_for(registers: int) -> int:
     """The largest block whose registers fit."""
-    return min(MAX_BLOCK, _warps_for(registers) * _WARP)
+    return min(MAX_BLOCK, _warps_for(registers) * WARP)
 
 
 def _warps_for(registers: int) -> int:
-    taken = _units(max(registers, 1) * _WARP, _REGISTER_UNIT) * _REGISTER_UNIT
+    taken = _units(max(registers, 1) * WARP, _REGISTER_UNIT) * _REGISTER_UNIT
     return _REGISTERS_IN_A_FILE // taken * _REGISTER_FILES
 
 

@@ -3,6 +3,7 @@
 import { computed, effect, signal, type ReadonlySignal } from "@preact/signals";
 import { get, key, post, Problem } from "./api";
 import type { Compiled, Diagnostic, FoundKernel, Info, Lines, Measured } from "./api";
+import { sizeOf } from "./arrays/npy";
 import { FILENAME, parseSizes, state, type Version } from "./state";
 
 const TYPING_MS = 250;
@@ -137,7 +138,7 @@ function pause(milliseconds: number, stale: AbortSignal): Promise<void> {
 /** As text, so that it changes only when its numbers do. */
 const launchSize = computed(() => {
   const block = parseSizes(state.value.block) ?? [];
-  const threads = block.reduce((x, y) => x * y, 1);
+  const threads = sizeOf(block);
   const isPossible = block.length > 0 && threads >= 1 && threads <= 1024;
   const shared = parseSizes(state.value.sharedBytes)?.[0];
   return JSON.stringify({ block: isPossible ? threads : undefined, shared_bytes: shared });

@@ -7,7 +7,7 @@ import { elementsOf, type Generated } from "./arrays/fills";
 import { codeOf, NpyArray, sizeOf, writeNpy } from "./arrays/npy";
 import type { Build } from "./builds";
 import { jsonOf } from "./scalars";
-import { defaultBlock, defaultGrid } from "./sizes";
+import { defaultBlock, defaultGrid, dimensionsOf } from "./sizes";
 import { parseSizes, state, type Input } from "./state";
 
 const MOST_ELEMENTS = 1 << 26;
@@ -99,8 +99,9 @@ export function launchSizes(build: Build): Record<"grid" | "block" | "sharedByte
   const { grid, block, sharedBytes } = state.value;
   const arrays = parametersOf(build.compiled.launch!).filter((each) => arrayType(each.type));
   const shapes = arrays.map((each) => inputOf(each).text);
-  const threads = block.trim() || defaultBlock(build);
-  return { grid: grid.trim() || defaultGrid(build, threads, shapes), block: threads, sharedBytes };
+  const dimensions = dimensionsOf(build);
+  const threads = block.trim() || defaultBlock(dimensions);
+  return { grid: grid.trim() || defaultGrid(dimensions, threads, shapes), block: threads, sharedBytes };
 }
 
 function inputsNow(): Inputs {

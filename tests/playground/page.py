@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 import numpy as np
 from playwright.sync_api import expect
 
+PIXEL = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
+
 
 class Playground:
     def __init__(self, page, url):

@@ -7,9 +7,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 from live_service import kernel
+from playground.page import PIXEL
 
 STALE = re.compile("stale")
-PIXEL = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 1, 1).data]"
 
 
 def test_a_pasted_program_gets_none_of_the_last_ones_settings(playground):
@@ -75,7 +75,7 @@ def test_plots_and_images_say_what_they_leave_out(playground):
     playground.choose("Array", "rgb")
     picture = playground.runner.get_by_role("img", name="Image of rgb")
     expect(picture).to_have_attribute("width", "32")
-    assert picture.evaluate(PIXEL) == [255, 51, 0, 255]
+    assert picture.evaluate(PIXEL, [0, 0]) == [255, 51, 0, 255]
 
 
 def test_an_old_listing_lights_no_line_of_an_edited_source(playground):

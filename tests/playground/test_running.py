@@ -11,9 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from live_service import LiveService, kernel, npy, wait_until
+from playground.page import PIXEL
 
 HOSTILE = """</script><img src=x onerror=alert(1)> '$(touch hit)' `touch hit` \\ \"\"\" größe"""
-PIXELS = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
 
 
 def shell(command, directory, **variables):
@@ -59,7 +59,7 @@ def test_every_example_runs_and_gives_what_it_should(playground):
     playground.choose("Example", "Mandelbrot")
     playground.run()
     picture = playground.runner.get_by_role("img", name="Image of image")
-    inside, edge, far = (picture.evaluate(PIXELS, each) for each in ([450, 256], [352, 236], [0, 0]))
+    inside, edge, far = (picture.evaluate(PIXEL, each) for each in ([450, 256], [352, 236], [0, 0]))
     assert inside == [8, 10, 36, 255] and sum(inside) < sum(far) < sum(edge)
 
     playground.choose("Example", "Printing")
@@ -85,7 +85,7 @@ def test_an_uploaded_file_is_shown_as_a_table_a_plot_and_an_image(playground):
     playground.choose("Show as", "plot")
     expect(playground.runner.get_by_role("img", name="Plot of a").locator(".series")).to_have_count(2)
     playground.choose("Show as", "image")
-    assert playground.runner.get_by_role("img", name="Image of a").evaluate(PIXELS, [0, 0]) == [
+    assert playground.runner.get_by_role("img", name="Image of a").evaluate(PIXEL, [0, 0]) == [
         252,
         250,
         200,

@@ -31,10 +31,9 @@ export function numpyExpression({ fill, dtype, shape, seed }: Generated): string
     range: `np.arange(${sizeOf(shape)}).reshape(${axes})`,
     random: scale ? `np.floor(${scale} * ${random})` : random,
   };
-  return `np.array(${values[fill]}).astype("${dtype}")`.replace(
-    /^np\.array\((.*)\)\./,
-    shape.length ? "$1." : "$&",
-  );
+  // With no axes, some of these give a number.
+  const array = shape.length ? values[fill] : `np.array(${values[fill]})`;
+  return `${array}.astype("${dtype}")`;
 }
 
 /** The Mersenne Twister, as `numpy.random.RandomState` uses it. NumPy promises never to change that. */

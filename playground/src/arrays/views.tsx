@@ -3,7 +3,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Plot, shortNumber, ticks, type Series } from "../panels/Plot";
 import type { View } from "../state";
-import type { NpyArray } from "./npy";
+import { sizeOf, type NpyArray } from "./npy";
 
 const [PAGE_ROWS, PAGE_COLUMNS, ROW_LENGTH] = [50, 20, 10];
 const [MOST_SERIES, MOST_POINTS] = [6, 1500];
@@ -72,9 +72,7 @@ function Table({ name, array }: Props) {
   const span = (first: number, count: number, page: number) =>
     Array.from({ length: Math.min(page, count - first) }, (_, at) => first + at);
   const indicesOf = (row: number) =>
-    shape
-      .slice(0, -1)
-      .map((extent, axis) => Math.floor(row / shape.slice(axis + 1, -1).reduce((x, y) => x * y, 1)) % extent);
+    shape.slice(0, -1).map((extent, axis) => Math.floor(row / sizeOf(shape.slice(axis + 1, -1))) % extent);
   const columns = span(left, width, PAGE_COLUMNS);
   return (
     <>

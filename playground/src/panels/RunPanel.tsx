@@ -124,6 +124,7 @@ const SIZES = [
 export function RunPanel() {
   const [build, isCurrent, result] = [current.build.value, current.isCurrent.value, outcome.value];
   const launch = build?.compiled.launch;
+  const sizes = launch && launchSizes(build);
   const isWaiting = !!(running.value || awaited.value);
   const { milliseconds = 0, target = "" } = result?.timing ?? {};
   const staleness = result && isOutdated(result) ? "stale" : "";
@@ -161,7 +162,7 @@ export function RunPanel() {
                 <Field
                   label={label}
                   value={state.value[name]}
-                  placeholder={launch ? launchSizes(build)[name] : undefined}
+                  placeholder={sizes?.[name]}
                   set={(text) => update({ [name]: text })}
                 />
               </>

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from ptxd._occupancy import MAX_BLOCK, Occupancy, occupancy
+from ptxd._occupancy import MAX_BLOCK, WARP, Occupancy, occupancy
 from ptxd.diagnostics import Diagnostic
 from ptxd_compiler.artifact import Resources, Toolchain
 from ptxd_compiler.findings import FoundKernel
@@ -17,8 +17,6 @@ from ptxd_service.api.resource_requests import ResourcesBody
 from ptxd_service.compiling.resources import Measurer, Result, target_of
 from ptxd_service.problems import ProblemCode, ServiceError
 from ptxd_service.services import Services
-
-_WARP = 32
 
 router = APIRouter(tags=["compile"])
 
@@ -76,10 +74,11 @@ async def _architectures(body: ResourcesBody, toolchain: Toolchain, parts: Servi
 
 
 def _document(result: Result, body: ResourcesBody) -> ResultDocument:
-    def held(block: int | None) -> Occupancy | None:
-        used = result.resources
-        return occupancy(result.arch, asdict(used), block, body.shared_bytes) if used else None
+    used = asdict(result.resources) if result.resources else None
 
-    blocks = range(_WARP, MAX_BLOCK + 1, _WARP) if body.by_block else ()
+    def held(block: int | None) -> Occupancy | None:
+        return occupancy(result.arch, used, block, body.shared_bytes) if used else None
+
+    blocks = range(WARP, MAX_BLOCK + 1, WARP) if body.by_block else ()
     curve = list(filter(None, map(held, blocks)))
     return ResultDocument(**vars(result), occupancy=held(body.threads()), occupancy_by_block=curve)

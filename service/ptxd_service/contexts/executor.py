@@ -215,15 +215,16 @@ class Executor:
         if type(label) is not str:
             raise TypeError("a label must be text")
         kernel, is_final = self._kernels[number], True
+        shown = label[-_LONGEST_LABEL:]
         try:
             geometry, params = kernel.geometry(sizes), kernel.packer.pack(values)
         except ServiceError as error:
-            raise NamedLaunch(kernel.general, label[-_LONGEST_LABEL:]).blamed_for(error) from None
+            raise NamedLaunch(kernel.general, shown).blamed_for(error) from None
         if self._specialiser and (variants := self._variants.get(number)):
             route = self._specialiser.choose(variants, sizes, params)
-            launch, is_final = NamedLaunch(route.code, label[-_LONGEST_LABEL:], route.charge), route.is_final
+            launch, is_final = NamedLaunch(route.code, shown, route.charge), route.is_final
         else:
-            launch = NamedLaunch(kernel.general, label[-_LONGEST_LABEL:])
+            launch = NamedLaunch(kernel.general, shown)
         if is_final and len(label) <= _LONGEST_LABEL:
             if len(self._prepared) >= _PREPARED_LAUNCHES:
                 self._prepared.clear()

@@ -169,7 +169,8 @@ def test_threads_that_wait_for_each_other_never_get_a_variant(service, served, b
 
     launch, flags = new(relay)[4, 1], cuda.device_array(4, np.int64)
     for _ in range(10):
-        flags[:] = 0
+        # A fill would launch a kernel, which earns a variant of its own.
+        flags.copy_to_device(np.zeros(4, np.int64))
         assert not served(launch, flags, flags)
         assert flags.copy_to_host().tolist() == [1, 2, 3, 4]
     assert service.counters()["variants"] == before
